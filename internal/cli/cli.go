@@ -1,0 +1,88 @@
+// Package cli holds what the three commands share: parsing, exit codes and
+// output that is safe on a terminal.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+const (
+	exitRefused  = 1 // checked and not accepted, or refused by the log
+	exitUnusable = 2 // wrong usage, or could not check
+)
+
+// ErrNotAccepted ends a command with exit code 1 and no further message. It is
+// for commands that have already printed why.
+var ErrNotAccepted = errors.New("not accepted")
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// Refused marks err as the result of a check or a refusal by the log, which
+// exits 1. Any other error exits 2.
+func Refused(err error) error { return refusal{err} }
+
+// Main parses the arguments into the kong grammar, runs the chosen command and
+// exits. Flags can also come from NAME_FLAG in the environment. A command's Run
+// method may take a context, which ends on SIGINT or SIGTERM.
+func Main(name, description string, grammar any, options ...kong.Option) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	parser := kong.Must(grammar, append([]kong.Option{
+		kong.Name(name),
+		kong.Description(description),
+		kong.DefaultEnvars(strings.ToUpper(name)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
+		kong.Vars{"version": name + " " + version()},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	}, options...)...)
+
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		err = fmt.Errorf("%w (see %s --help)", err, usagePath(name, err))
+	} else {
+		err = command.Run()
+	}
+	if err == nil {
+		return
+	}
+	if errors.Is(err, ErrNotAccepted) {
+		os.Exit(exitRefused)
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", name, Safe(strings.ReplaceAll(err.Error(), "\n", "; ")))
+	if errors.As(err, new(refusal)) {
+		os.Exit(exitRefused)
+	}
+	os.Exit(exitUnusable)
+}
+
+// usagePath names the command whose help explains a parse error.
+func usagePath(name string, err error) string {
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
+		return name + " " + parse.Context.Selected().Path()
+	}
+	return name
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// Common holds the flags of every program. Embed it in the grammar.
+type Common struct {
+	Version kong.VersionFlag `help:"Print the version." env:"-"`
+}

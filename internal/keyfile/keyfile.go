@@ -1,0 +1,122 @@
+// Package keyfile reads and writes keys in the signed-note text form.
+package keyfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/evidencelog/evidencelog/internal/textfile"
+)
+
+const (
+	privatePrefix = "PRIVATE+KEY+"
+	maxSize       = 1 << 20
+)
+
+// PublicPath is where Create puts the public half of the key at path.
+func PublicPath(path string) string { return strings.TrimSuffix(path, ".key") + ".pub" }
+
+// Create writes a private key to path, with mode 0600, and its vkey to
+// PublicPath. It overwrites neither.
+func Create(path, private, vkey string) error {
+	if err := createNew(path, private, 0o600); err != nil {
+		return err
+	}
+	if err := createNew(PublicPath(path), vkey, 0o644); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
+
+// createNew links a finished file into place, since a rename would overwrite.
+func createNew(path, line string, mode fs.FileMode) error {
+	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(mode))
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	defer f.Cleanup()
+	if _, err := f.WriteString(line + "\n"); err != nil {
+		return err
+	}
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	err = os.Link(f.Name(), path)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already exists, and keys are never overwritten: choose another name", path)
+	}
+	return err
+}
+
+// ReadPrivate returns the private key in a file. Its errors never quote the file.
+func ReadPrivate(path string) (string, error) {
+	lines, err := readLines(path)
+	switch {
+	case err != nil:
+		return "", err
+	case len(lines) == 1 && strings.HasPrefix(lines[0], privatePrefix):
+		return lines[0], nil
+	case len(lines) == 1 && isVkey(lines[0]):
+		return "", fmt.Errorf("%s holds a public key: give the private key, which is the .key file", path)
+	}
+	return "", fmt.Errorf("%s is not a private key: that is one line that starts with %s", path, privatePrefix)
+}
+
+// ReadPublic returns the vkeys that arg gives: it is a vkey, or the path of a
+// file with one on each line.
+func ReadPublic(arg string) ([]string, error) {
+	if strings.HasPrefix(arg, privatePrefix) {
+		return nil, errors.New("a private key was given where a public one belongs: give the .pub file")
+	}
+	if _, err := os.Stat(arg); err != nil && isVkey(arg) {
+		return []string{strings.TrimSpace(arg)}, nil
+	}
+	lines, err := readLines(arg)
+	if err != nil {
+		return nil, fmt.Errorf("expected a vkey or a file of them: %w", err)
+	}
+	if len(lines) == 0 {
+		return nil, fmt.Errorf("%s holds no key: give a .pub file", arg)
+	}
+	for _, line := range lines {
+		if strings.HasPrefix(line, privatePrefix) {
+			return nil, fmt.Errorf("%s holds a private key: give the public key, which is the .pub file", arg)
+		}
+		if !isVkey(line) {
+			return nil, fmt.Errorf("%s is not a file of public keys: each line must read NAME+ID+KEY", arg)
+		}
+	}
+	return lines, nil
+}
+
+// isVkey reports whether s has the shape of a vkey.
+func isVkey(s string) bool {
+	parts := strings.SplitN(s, "+", 3)
+	return len(parts) == 3 && len(parts[1]) == 8
+}
+
+// readLines returns a file's lines, less blank ones and comments.
+func readLines(path string) ([]string, error) {
+	text, err := textfile.Read(path, maxSize)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+			lines = append(lines, line)
+		}
+	}
+	return lines, nil
+}
