@@ -1,0 +1,74 @@
+package statement
+
+import (
+	"net/http"
+)
+
+// A Code says why a statement or a request was refused.
+type Code string
+
+// The codes. [Code.Status] gives the HTTP status of each.
+const (
+	MalformedEnvelope  Code = "malformed_envelope"
+	UnsupportedType    Code = "unsupported_type"
+	TooLarge           Code = "too_large"
+	MalformedJSON      Code = "malformed_json"
+	UnsupportedVersion Code = "unsupported_version"
+	MissingField       Code = "missing_field"
+	UnknownField       Code = "unknown_field"
+	InvalidField       Code = "invalid_field"
+	MutableVersion     Code = "mutable_version"
+	InvalidTime        Code = "invalid_time"
+	InvalidResult      Code = "invalid_result"
+	MissingCaveat      Code = "missing_caveat"
+	SensitiveContent   Code = "sensitive_content"
+	UnknownLeaf        Code = "unknown_leaf"
+	UnknownIssuer      Code = "unknown_issuer"
+	InvalidSignature   Code = "invalid_signature"
+	NotPermitted       Code = "not_permitted"
+	IDConflict         Code = "id_conflict"
+	KeyConflict        Code = "key_conflict"
+	RateLimited        Code = "rate_limited"
+	Overloaded         Code = "overloaded"
+	NoQuorum           Code = "no_quorum"
+	StoreBehind        Code = "store_behind"
+	BadRequest         Code = "bad_request"
+	NotFound           Code = "not_found"
+)
+
+// Status returns the HTTP status that goes with the code. After 429 and 503 it
+// is always safe to send the same statement again.
+func (c Code) Status() int {
+	switch c {
+	case MalformedEnvelope, UnsupportedType, BadRequest:
+		return http.StatusBadRequest
+	case UnknownIssuer, InvalidSignature, NotPermitted:
+		return http.StatusForbidden
+	case NotFound:
+		return http.StatusNotFound
+	case IDConflict, KeyConflict:
+		return http.StatusConflict
+	case TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case RateLimited:
+		return http.StatusTooManyRequests
+	case Overloaded, NoQuorum, StoreBehind:
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusUnprocessableEntity
+}
+
+// A Problem is a refusal. Nothing in it comes from the statement or request
+// that was refused.
+type Problem struct {
+	Code   Code   `json:"code"`
+	Detail string `json:"detail"`
+	Field  string `json:"field,omitempty"` // a JSON pointer made of schema names
+}
+
+func (p *Problem) Error() string {
+	if p.Field != "" {
+		return string(p.Code) + ": " + p.Field + ": " + p.Detail
+	}
+	return string(p.Code) + ": " + p.Detail
+}
