@@ -46,7 +46,14 @@ func Main(name, description string, grammar any, options ...kong.Option) {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
 		kong.Vars{"version": name + " " + version()},
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.DynamicCommand("completion", "Print a shell's completion script.", "", &completionCommand{program: name}),
 	}, options...)...)
+	if len(os.Args) > 1 && os.Args[1] == completeCommand {
+		for _, candidate := range complete(parser.Model.Node, os.Args[2:]) {
+			fmt.Println(candidate)
+		}
+		return
+	}
 
 	command, err := parser.Parse(os.Args[1:])
 	if err != nil {
