@@ -1,3 +1,5 @@
 package main
 
-type issuerCommands struct{}
+type issuerCommands struct {
+	Key keyCommand `cmd:"" help:"Make, add, retire and revoke keys."`
+}
