@@ -1,0 +1,122 @@
+package drift
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/evidencelog/evidencelog/internal/runs"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+var (
+	subjects = flag.Int("subjects", 2000, "how many subjects each scenario of TestErrorRates simulates")
+	seed     = flag.Uint64("seed", 2, "its seed; the rule was tuned on 1")
+)
+
+const month = 30
+
+// A model draws one run's score on one of eight metrics, lowered by drop σ.
+type model func(r *rand.Rand, metric int, drop float64) float64
+
+func normalScores(r *rand.Rand, _ int, drop float64) float64 {
+	return 0.6 + 0.03*(r.NormFloat64()-drop)
+}
+
+func passRates(rates ...float64) model {
+	return func(r *rand.Rand, metric int, drop float64) float64 {
+		p := rates[metric]
+		p -= drop * math.Sqrt(p*(1-p)/100)
+		return distuv.Binomial{N: 100, P: p, Src: r}.Rand() / 100
+	}
+}
+
+// A scenario checks after each of the runs from `from` up to `to`. One metric
+// drops at run `from`.
+type scenario struct {
+	from, to int
+	drop     float64
+}
+
+// alarms simulates one subject, and reports whether a check found drift: on
+// the metric that dropped or, if none did, on any.
+func (sc scenario) alarms(r *rand.Rand, draw model) bool {
+	dropped := r.IntN(8)
+	var values [8][]float64
+	var whole [8]*series
+	for m := range values {
+		for day := range sc.to {
+			drop := 0.0
+			if m == dropped && day >= sc.from {
+				drop = sc.drop
+			}
+			values[m] = append(values[m], draw(r, m, drop))
+		}
+		whole[m] = newSeries(values[m], DefaultBaseline)
+	}
+	for end := sc.from + 1; end <= sc.to; end++ {
+		// Drift needs a sustained shift, so other days can skip the costly rank tests.
+		if !slices.ContainsFunc(whole[:], func(s *series) bool { return s.upTo(end).sustained() }) {
+			continue
+		}
+		byMetric := map[string]history{}
+		for m := range values {
+			byMetric[fmt.Sprint(m)] = history{values[m][:end], make([]*runs.Ref, end)}
+		}
+		for name, m := range judge(byMetric, DefaultBaseline) {
+			if m.Status == Drift && (sc.drop == 0 || name == fmt.Sprint(dropped)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// upTo returns the series as it was when it had end runs.
+func (s series) upTo(end int) *series {
+	s.points, s.trimmed, s.window = s.points[:end], s.trimmed[:end], max(s.baseline, end-Window)
+	return &s
+}
+
+func (sc scenario) percent(draw model, subjects int) float64 {
+	r, count := rand.New(rand.NewPCG(*seed, uint64(sc.to))), 0
+	for range subjects {
+		if sc.alarms(r, draw) {
+			count++
+		}
+	}
+	return 100 * float64(count) / float64(subjects)
+}
+
+func TestErrorRates(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		draw   model
+		shifts bool
+	}{
+		{"normal", normalScores, true},
+		{"pass_rates", passRates(0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9), true},
+		{"near_ceiling", passRates(0.95, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999, 1), false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			for i, from := range []int{DefaultBaseline, DefaultBaseline + month} {
+				wrong := scenario{from, from + month, 0}.percent(c.draw, *subjects)
+				t.Logf("month %d: false drift in %.3f%% of %d", i+1, wrong, *subjects)
+				if wrong >= 0.5 {
+					t.Error("want under 0.5%")
+				}
+				if !c.shifts {
+					continue
+				}
+				caught := scenario{from, from + 14, 2}.percent(c.draw, *subjects/4)
+				t.Logf("month %d: a 2σ drop caught in %.2f%% of %d", i+1, caught, *subjects/4)
+				if caught < 90 {
+					t.Error("want at least 90%")
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,159 @@
+// Package rank orders subjects on one metric of one suite, and says where the
+// evidence does not tell them apart. docs/ranking.md gives the formulas.
+package rank
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sort"
+
+	"github.com/evidencelog/evidencelog/internal/runs"
+	"github.com/evidencelog/evidencelog/internal/stats/interval"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// ErrGateClosed refuses a ranking on a log that has not yet earned one.
+var ErrGateClosed = errors.New("the gate is closed: no ranking before 14 witnessed days in a row with a new bundle")
+
+// A Query says what to rank.
+type Query struct {
+	Suite         string
+	Metric        string
+	Basis         runs.Basis // by default, the one that the most subjects share
+	LowerIsBetter bool
+	Preview       bool // rank even if the gate is closed
+}
+
+// A Ranking is the subjects in order.
+type Ranking struct {
+	Suite  string `json:"suite"`
+	Metric string `json:"metric"`
+	runs.Basis
+	LowerIsBetter bool           `json:"lower_is_better"`
+	GateOpen      bool           `json:"gate_open"`
+	Preview       bool           `json:"preview"`
+	Subjects      []Place        `json:"subjects"`
+	LeftOut       []runs.LeftOut `json:"left_out"`
+}
+
+// A Place is one subject's pooled result.
+type Place struct {
+	Rank     int      `json:"rank"` // 1, plus the subjects whose interval is wholly better
+	Tied     bool     `json:"tied"` // its interval overlaps another
+	Subject  string   `json:"subject"`
+	Versions []string `json:"versions,omitempty"`
+	interval.Estimate
+	Samples uint64   `json:"samples"`  // scored in its smallest run
+	Runs    []uint64 `json:"runs"`     // the indices of those pooled
+	LeftOut int      `json:"left_out"` // how many of its runs were not
+}
+
+// Rank pools each subject's eligible runs and orders the subjects. Its only
+// error is ErrGateClosed.
+func Rank(all []runs.Run, gateOpen bool, q Query) (*Ranking, error) {
+	if !gateOpen && !q.Preview {
+		return nil, ErrGateClosed
+	}
+	selected := runs.Rule{Suite: q.Suite, Basis: q.Basis, Object: q.object, Choose: mostShared}.Select(all)
+	r := &Ranking{
+		Suite: q.Suite, Metric: q.Metric, Basis: selected.Basis, LowerIsBetter: q.LowerIsBetter,
+		GateOpen: gateOpen, Preview: q.Preview, LeftOut: selected.LeftOut,
+	}
+	bySubject, leftOut := map[string][]runs.Run{}, map[string]int{}
+	for _, run := range selected.Runs {
+		bySubject[run.Subject.Ref] = append(bySubject[run.Subject.Ref], run)
+	}
+	for _, run := range selected.LeftOut {
+		leftOut[run.Subject]++
+	}
+	for subject, own := range bySubject {
+		place := pool(own, q.Metric)
+		place.LeftOut = leftOut[subject]
+		r.Subjects = append(r.Subjects, place)
+	}
+	order(r.Subjects, q.LowerIsBetter)
+	return r, nil
+}
+
+func (q Query) object(r runs.Run) runs.Reason {
+	_, scored := r.Scores[q.Metric]
+	switch {
+	case r.Attribution.Phase == 0:
+		return runs.PhaseZero
+	case r.Attribution.JudgeMode.Provisional():
+		return runs.Provisional
+	case !scored:
+		return runs.NoMetric
+	}
+	return ""
+}
+
+// mostShared returns the basis with the most subjects, and of several the one
+// with the newest run.
+func mostShared(eligible []runs.Run) (best runs.Basis) {
+	subjects := map[runs.Basis]map[string]bool{}
+	for _, r := range eligible {
+		basis := r.Basis()
+		if subjects[basis] == nil {
+			subjects[basis] = map[string]bool{}
+		}
+		subjects[basis][r.Subject.Ref] = true
+		if len(subjects[basis]) >= len(subjects[best]) {
+			best = basis
+		}
+	}
+	return best
+}
+
+// pool takes all versions of a subject together, or a new version for each run
+// would let its best run stand alone.
+func pool(own []runs.Run, metric string) Place {
+	p := Place{Subject: own[0].Subject.Ref, Samples: own[0].Scores[metric].N}
+	var scores []statement.Score
+	for _, r := range own {
+		scores = append(scores, r.Scores[metric])
+		p.Samples = min(p.Samples, r.Scores[metric].N)
+		p.Runs = append(p.Runs, r.Index)
+		if r.Subject.Version != "" {
+			p.Versions = append(p.Versions, r.Subject.Version)
+		}
+	}
+	slices.Sort(p.Versions)
+	p.Versions = slices.Compact(p.Versions)
+	p.Estimate = interval.Pool(scores...)
+	return p
+}
+
+// order gives each place its rank, and sorts by rank and then by mean.
+func order(places []Place, lowerIsBetter bool) {
+	sign := 1.0
+	if lowerIsBetter {
+		sign = -1
+	}
+	ends := func(p *Place) (worst, best float64) {
+		low, high := sign*p.Interval.Low, sign*p.Interval.High
+		return min(low, high), max(low, high)
+	}
+	var worsts, bests []float64
+	for i := range places {
+		if p := &places[i]; p.Interval != nil {
+			worst, best := ends(p)
+			worsts, bests = append(worsts, worst), append(bests, best)
+		}
+	}
+	slices.Sort(worsts)
+	slices.Sort(bests)
+	for i := range places {
+		p, above, below := &places[i], 0, 0
+		if p.Interval != nil {
+			worst, best := ends(p)
+			above = len(worsts) - sort.Search(len(worsts), func(j int) bool { return worsts[j] > best })
+			below = sort.SearchFloat64s(bests, worst)
+		}
+		p.Rank, p.Tied = 1+above, above+below < len(places)-1
+	}
+	slices.SortFunc(places, func(a, b Place) int {
+		return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(sign*b.Mean, sign*a.Mean), cmp.Compare(a.Subject, b.Subject))
+	})
+}

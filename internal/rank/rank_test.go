@@ -1,0 +1,107 @@
+package rank
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/evidencelog/evidencelog/internal/runs"
+	"github.com/evidencelog/evidencelog/internal/runs/runstest"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+var query = Query{Suite: runstest.Suite, Metric: runstest.Metric}
+
+func ranked(t *testing.T, all []runs.Run, q Query) *Ranking {
+	t.Helper()
+	r, err := Rank(all, true, q)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func wantOrder(t *testing.T, r *Ranking, want string) {
+	t.Helper()
+	var got []string
+	for _, p := range r.Subjects {
+		got = append(got, fmt.Sprint(p.Rank, map[bool]string{true: "=", false: "."}[p.Tied], p.Subject))
+	}
+	if strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOverlappingIntervalsTie(t *testing.T) {
+	var all []runs.Run
+	for subject, mean := range map[string]float64{"a": 0.9, "b": 0.71, "c": 0.7, "d": 0.4} {
+		all = runstest.Append(all, subject, mean)
+	}
+	wantOrder(t, ranked(t, all, query), "1.a 2=b 2=c 4.d")
+	lower := query
+	lower.LowerIsBetter = true
+	wantOrder(t, ranked(t, all, lower), "1.d 2=c 2=b 4.a")
+}
+
+func TestTheBestOfManyRunsGainsNothing(t *testing.T) {
+	all := runstest.Append(runstest.Append(nil, "steady", 0.7), "lucky", 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.8)
+	all[10].Subject.Version = "best"
+	r := ranked(t, all, query)
+	wantOrder(t, r, "1.steady 2.lucky")
+	if p := r.Subjects[1]; math.Abs(p.Mean-0.53) > 1e-12 || len(p.Runs) != 10 || p.Samples != 1000 {
+		t.Errorf("%+v", p)
+	}
+}
+
+func TestIneligibleRunsAreLeftOutWithTheirReason(t *testing.T) {
+	for _, c := range []struct {
+		reason runs.Reason
+		spoil  func(*runs.Run)
+	}{
+		{runs.Void, func(r *runs.Run) { r.Barred = runs.Void }},
+		{runs.PhaseZero, func(r *runs.Run) { r.Attribution.Phase = 0 }},
+		{runs.Provisional, func(r *runs.Run) { r.Attribution.JudgeMode = statement.JudgeSingle }},
+		{runs.Provisional, func(r *runs.Run) { r.Attribution.JudgeMode = statement.JudgeDegraded }},
+		{runs.Incomplete, func(r *runs.Run) { r.Samples++ }},
+		{runs.NotCompleted, func(r *runs.Run) { r.Result = statement.ResultInvalidated }},
+		{runs.NoMetric, func(r *runs.Run) { r.Scores = map[string]statement.Score{"other": {N: 1000}} }},
+		{runs.Duplicate, func(r *runs.Run) { r.Bundle, r.Issuer = strings.Repeat("0", 64), "another lab" }},
+		{runs.NotComparable, func(r *runs.Run) { r.Suite.Revision = "2" }},
+		{runs.NotComparable, func(r *runs.Run) { r.Attribution.Comparability = "five-shot" }},
+	} {
+		all := runstest.Append(runstest.Append(runstest.Append(nil, "a", 0.2), "b", 0.5), "a", 1)
+		c.spoil(&all[2])
+		r := ranked(t, all, query)
+		wantOrder(t, r, "1.b 2.a")
+		if len(r.LeftOut) != 1 || r.LeftOut[0].Reason != c.reason || r.Subjects[1].Mean != 0.2 || r.Subjects[1].LeftOut != 1 {
+			t.Errorf("%s: %+v", c.reason, r)
+		}
+	}
+}
+
+func TestABundleStandsIfAnyOfItsLeavesDoes(t *testing.T) {
+	all := runstest.Append(nil, "a", 0.5, 0.5)
+	all[0].Barred, all[1].Bundle = runs.Void, all[0].Bundle
+	wantOrder(t, ranked(t, all, query), "1.a")
+}
+
+func TestTheQueryChoosesTheBasis(t *testing.T) {
+	all := runstest.Append(runstest.Append(runstest.Append(nil, "a", 0.2), "b", 0.5), "c", 1)
+	all[2].Suite.Revision = "2"
+	q := query
+	q.Basis.SuiteRevision = "2"
+	wantOrder(t, ranked(t, all, q), "1.c")
+}
+
+func TestAClosedGateAllowsOnlyAPreview(t *testing.T) {
+	all, q := runstest.Append(nil, "a", 0.5), query
+	if _, err := Rank(all, false, q); !errors.Is(err, ErrGateClosed) {
+		t.Errorf("got %v", err)
+	}
+	q.Preview = true
+	if r, err := Rank(all, false, q); err != nil || !r.Preview || r.GateOpen {
+		t.Errorf("%+v, %v", r, err)
+	}
+}
