@@ -1,0 +1,52 @@
+package drift
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/runs"
+)
+
+// WriteText writes the report for a terminal.
+func (r *Report) WriteText(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "%s on %s%s\n", cli.Safe(r.Subject), cli.Safe(r.Suite), r.Basis.Suffix())
+	fmt.Fprintf(w, "Runs: %d. The baseline is the first %d.\n", r.Runs, r.Baseline)
+	if len(r.Metrics) > 0 {
+		fmt.Fprintln(w, "\nMETRIC\tSTATUS\tBASELINE\tRECENT\tMAD-Z\tCUSUM\tPAGE-HINKLEY\tMANN-WHITNEY Q\tBEGAN")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Metrics)) {
+		fmt.Fprintf(w, "%s\t%s\n", cli.Safe(name), r.Metrics[name].row(r.Baseline))
+	}
+	if slices.ContainsFunc(slices.Collect(maps.Values(r.Metrics)), func(m Metric) bool { return m.Began != nil }) {
+		fmt.Fprintln(w, "\n* past its limit")
+	}
+	runs.WriteLeftOut(w, r.LeftOut)
+	return w.Flush()
+}
+
+func (m Metric) row(baseline int) string {
+	if m.Figures == nil {
+		return fmt.Sprintf("%s\t-\t-\t-\t-\t-\t-\t- (has %d runs, needs %d)", m.Status, m.Runs, baseline+1)
+	}
+	began := "-"
+	if m.Began != nil {
+		began = fmt.Sprintf("%s from %s, leaf %d", m.Direction, m.Began.IssuedAt.UTC().Format(time.DateOnly), m.Began.Index)
+	}
+	return fmt.Sprintf("%s\t%.4g\t%.4g\t%s\t%s\t%s\t%.2g%s\t%s", m.Status, m.BaselineMean, m.RecentMean,
+		m.MADZ.cell(), m.CUSUM.cell(), m.PageHinkley.cell(), m.MannWhitney.Q, star(m.MannWhitney.Alarm), began)
+}
+
+func (d Detector) cell() string { return fmt.Sprintf("%.1f%s", d.Value, star(d.Alarm)) }
+
+func star(alarm bool) string {
+	if alarm {
+		return "*"
+	}
+	return ""
+}
