@@ -54,7 +54,7 @@ func (e *Entry) Signed() bool { return e.Leaf != nil && e.Leaf.Signer != nil }
 // Verify checks the signature of a leaf that should have one.
 func (e *Entry) Verify() error {
 	if e.Signed() && !e.Leaf.Verify(e.Statement) {
-		return errInvalidSignature
+		return ErrInvalidSignature
 	}
 	return nil
 }

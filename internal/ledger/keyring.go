@@ -11,10 +11,10 @@ import (
 
 const maxActiveKeys = 4
 
-var (
-	errUnknownIssuer    = problem(statement.UnknownIssuer, "/issuer", "the log has no key of that name: ask its admin to run evidence key add")
-	errInvalidSignature = problem(statement.InvalidSignature, "", "no key that the log has under the issuer's name verifies the signature")
-)
+var errUnknownIssuer = problem(statement.UnknownIssuer, "/issuer", "the log has no key of that name: ask its admin to run evidence key add")
+
+// ErrInvalidSignature is the refusal for a signature by no key of a known name.
+var ErrInvalidSignature = problem(statement.InvalidSignature, "", "no key that the log has under the issuer's name verifies the signature")
 
 // A Key is a key that the log has admitted, and what became of it.
 type Key struct {
@@ -89,7 +89,7 @@ func (r *Keyring) Stranger(issuer string) error {
 	if len(r.byName[issuer]) == 0 {
 		return errUnknownIssuer
 	}
-	return errInvalidSignature
+	return ErrInvalidSignature
 }
 
 // Permit checks an entry, as the leaf at index, against the rules of keys.

@@ -1,0 +1,67 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/tiles"
+)
+
+// format is the version of the layout that this code reads and writes.
+const format = 1
+
+// ErrEmpty means that a store holds no log.
+var ErrEmpty = errors.New("the store holds no log")
+
+// A Head is all of a log's state that changes in place.
+type Head struct {
+	Format  int    `json:"format"`
+	Version uint64 `json:"version"` // counts commits, so that no head comes twice
+
+	Root      tiles.Hash    `json:"root"`
+	Tally     ledger.Tally  `json:"tally"`
+	Sealed    ledger.Sealed `json:"sealed"`
+	Published Published     `json:"published,omitzero"`
+
+	// Publisher is the server that is asking the witnesses, where several share
+	// the store. It only keeps them out of each other's way.
+	Publisher string `json:"publisher,omitempty"`
+}
+
+// Published is the newest cosigned checkpoint. It is zero before the first.
+type Published struct {
+	Note     string       `json:"note"`
+	Date     string       `json:"date"`      // the day in which it was witnessed
+	SignedAt time.Time    `json:"signed_at"` // by the log's clock
+	Tally    ledger.Tally `json:"tally"`     // at its size
+}
+
+// readHead returns the head, and its record as it is stored.
+func readHead(ctx context.Context, store Reader) (h Head, stored []byte, err error) {
+	values, err := store.Get(ctx, headKey)
+	if err != nil {
+		return h, nil, err
+	}
+	if stored = values[0]; stored == nil {
+		return h, nil, ErrEmpty
+	}
+	text, err := content(headKey, stored)
+	if err != nil {
+		return h, nil, err
+	}
+	if json.Unmarshal(text, &h) == nil && h.Format == format {
+		return h, stored, nil
+	}
+	var other struct {
+		Format int `json:"format"`
+	}
+	if json.Unmarshal(text, &other) == nil && other.Format > format {
+		return h, nil, fmt.Errorf("the store has format %d, and this version reads only up to %d: upgrade logserver", other.Format, format)
+	}
+	return h, nil, fmt.Errorf("%w: the head cannot be read", ErrDamaged)
+}

@@ -1,0 +1,131 @@
+package records
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/statement"
+	"github.com/evidencelog/evidencelog/tiles"
+)
+
+// An Update is a commit in the making. Its entries are judged as in a
+// [ledger.Batch]; those appended become records.
+type Update struct {
+	// Published and Publisher go into the new head. They start as the old one's.
+	Published Published
+	Publisher string
+
+	base   *Snapshot
+	batch  *ledger.Batch
+	counts map[string]BundleCount // by issuer
+	hashes []tiles.Hash
+	writes []Record
+}
+
+// Begin starts an update that may append any of the entries, and any seal.
+func (s *Snapshot) Begin(ctx context.Context, entries []*ledger.Entry) (*Update, error) {
+	state := ledger.State{Keys: s.Keys, Tally: s.Tally, Sealed: s.Sealed}
+	batch, err := state.Begin(ctx, func(ctx context.Context, keys ...[]byte) ([][]byte, error) {
+		return get(ctx, s.store, keys...)
+	}, entries)
+	if err != nil {
+		return nil, err
+	}
+	counts, err := readCounts(ctx, s.store, entries)
+	if err != nil {
+		return nil, err
+	}
+	const recordsPerLeaf = 14 // for an attestation, which has the most
+	return &Update{
+		Published: s.Published, Publisher: s.Publisher,
+		base: s, batch: batch, counts: counts,
+		hashes: make([]tiles.Hash, 0, len(entries)), writes: make([]Record, 0, recordsPerLeaf*len(entries)+1),
+	}, nil
+}
+
+// State returns the ledger's state after the entries appended so far.
+func (u *Update) State() ledger.State { return u.batch.State() }
+
+// Duplicate is [ledger.Batch.Duplicate].
+func (u *Update) Duplicate(e *ledger.Entry) (index uint64, ok bool) { return u.batch.Duplicate(e) }
+
+// Judge is [ledger.Batch.Judge].
+func (u *Update) Judge(e *ledger.Entry) error { return u.batch.Judge(e) }
+
+// Append makes e, which [Update.Judge] has passed, the next leaf, and sets its Index.
+func (u *Update) Append(e *ledger.Entry) {
+	novelty := u.batch.Append(e)
+	u.hashes = append(u.hashes, e.Hash)
+	u.put(indexed(leafPrefix, e.Index), e.Bytes)
+	u.writes = appendPostings(u.writes, e)
+	if e.Kind() == statement.KindBundle {
+		u.count(everyIssuer, e.Index, novelty.InLog)
+		u.count(e.Statement.Issuer, e.Index, novelty.ForIssuer)
+	}
+}
+
+// AppendOwn judges and appends a leaf that the log has written itself.
+func (u *Update) AppendOwn(leaf interface{ Leaf() ([]byte, error) }) error {
+	data, err := leaf.Leaf()
+	if err != nil {
+		return err
+	}
+	e, err := ledger.ParseEntry(0, data)
+	if err != nil {
+		return err
+	}
+	if err := u.Judge(e); err != nil {
+		return err
+	}
+	u.Append(e)
+	return nil
+}
+
+func (u *Update) put(key, value []byte) { u.writes = append(u.writes, newRecord(key, value)) }
+
+// Changed reports whether there is anything to commit.
+func (u *Update) Changed() bool {
+	return len(u.hashes) > 0 || u.Published != u.base.Published || u.Publisher != u.base.Publisher
+}
+
+// A Commit is the arguments of a store's Commit, and the snapshot that holds
+// once that has succeeded.
+type Commit struct {
+	Old    Record
+	Writes []Record
+	Next   *Snapshot
+}
+
+// Finish ends the update.
+func (u *Update) Finish() (*Commit, error) {
+	tree, filled := u.base.Tree.Append(u.hashes...)
+	for tile, data := range filled {
+		u.put(indexed(tilePrefix(tile.Level), tile.Index), data)
+	}
+	for key, value := range u.batch.Records() {
+		u.put(key, value)
+	}
+	for issuer, count := range u.counts {
+		if count.All > 0 {
+			u.put(issuerKey('c', issuer), count.encode())
+		}
+	}
+	state := u.batch.State()
+	head := Head{
+		Format: format, Version: u.base.Version + 1,
+		Root: tree.Root(), Tally: state.Tally, Sealed: state.Sealed,
+		Published: u.Published, Publisher: u.Publisher,
+	}
+	text, err := json.Marshal(head)
+	if err != nil {
+		return nil, err
+	}
+	record := newRecord(headKey, text)
+	return &Commit{
+		Old:    Record{Key: headKey, Value: u.base.stored},
+		Writes: append(u.writes, record),
+		Next:   &Snapshot{Head: head, Tree: tree, Keys: state.Keys, store: u.base.store, stored: record.Value},
+	}, nil
+}

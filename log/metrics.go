@@ -1,0 +1,78 @@
+package log
+
+import (
+	"errors"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+type metrics struct {
+	statements      *prometheus.CounterVec
+	conflicts       prometheus.Counter
+	commits, rounds prometheus.Histogram
+	witnessUp       *prometheus.GaugeVec
+	gauges          []prometheus.Collector
+}
+
+func newMetrics(l *Log) *metrics {
+	opts := func(name, help string) prometheus.Opts {
+		return prometheus.Opts{Namespace: "evidencelog", Name: name, Help: help}
+	}
+	seconds := func(name, help string) prometheus.Histogram {
+		return prometheus.NewHistogram(prometheus.HistogramOpts{
+			Namespace: "evidencelog", Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.00025, 2, 16),
+		})
+	}
+	gauge := func(name, help string, read func() float64) prometheus.Collector {
+		return prometheus.NewGaugeFunc(prometheus.GaugeOpts(opts(name, help)), read)
+	}
+	flag := func(name, help string, read func() bool) prometheus.Collector {
+		return gauge(name, help, func() float64 { return map[bool]float64{true: 1}[read()] })
+	}
+	return &metrics{
+		statements: prometheus.NewCounterVec(prometheus.CounterOpts(opts("statements_total", "Statements answered, by result: logged, duplicate or a refusal's code.")), []string{"result"}),
+		conflicts:  prometheus.NewCounter(prometheus.CounterOpts(opts("commit_conflicts_total", "Commits that lost a race with another server."))),
+		commits:    seconds("commit_seconds", "Time of one synced commit."),
+		rounds:     seconds("round_seconds", "Time from signing a checkpoint to its quorum."),
+		witnessUp:  prometheus.NewGaugeVec(prometheus.GaugeOpts(opts("witness_up", "1 if the witness cosigned the last checkpoint that it answered for.")), []string{"witness"}),
+		gauges: []prometheus.Collector{
+			gauge("tree_size", "Durable leaves.", func() float64 { return float64(l.head.load().Size()) }),
+			gauge("checkpoint_size", "Leaves under the published checkpoint.", func() float64 { return float64(l.view.load().Size()) }),
+			gauge("checkpoint_timestamp_seconds", "When the published checkpoint was signed.", func() float64 {
+				return float64(max(l.head.load().Published.SignedAt.Unix(), 0))
+			}),
+			gauge("unsealed_bundles", "Published bundles that the next seal will count.", func() float64 {
+				head := l.head.load()
+				return float64(head.Published.Tally.Bundles - head.Sealed.Tally.Bundles)
+			}),
+			gauge("queued_submissions", "Submissions that wait for the sequencer.", func() float64 { return float64(len(l.queue.waiting)) }),
+			flag("ready", "1 while the log takes statements.", func() bool { return l.Ready() == nil }),
+			flag("halted", "1 once the store was found behind or damaged.", func() bool { return l.health.load().halted }),
+			flag("has_room", "1 while the disk has room for new statements.", l.config.HasRoom),
+		},
+	}
+}
+
+func (m *metrics) register(r prometheus.Registerer) (err error) {
+	if r == nil {
+		return nil
+	}
+	for _, c := range append(m.gauges, m.statements, m.conflicts, m.commits, m.rounds, m.witnessUp) {
+		err = errors.Join(err, r.Register(c))
+	}
+	return err
+}
+
+func (m *metrics) count(results []Result) {
+	for _, r := range results {
+		result := "logged"
+		if p, ok := errors.AsType[*statement.Problem](r.Err); ok {
+			result = string(p.Code)
+		} else if r.Duplicate {
+			result = "duplicate"
+		}
+		m.statements.WithLabelValues(result).Inc()
+	}
+}

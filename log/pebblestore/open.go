@@ -1,0 +1,98 @@
+package pebblestore
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"syscall"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// Options adjust a store. The zero value opens an existing one on the real disk.
+type Options struct {
+	// Create allows a store to be made where there is none. Without it, the
+	// error for that wraps [fs.ErrNotExist].
+	Create bool
+
+	// FS stands in for the disk.
+	FS vfs.FS
+
+	// Logger gets Pebble's errors. The default is [slog.Default].
+	Logger *slog.Logger
+
+	// Fatal is called, on any goroutine, when a write has failed and Pebble
+	// cannot go on. It must not return. By default the process exits with code
+	// 2; opening the store again recovers every commit that had succeeded.
+	Fatal func(error)
+}
+
+// Open opens the store in a folder.
+func Open(dir string, o Options) (*Store, error) {
+	if o.Logger == nil {
+		o.Logger = slog.Default()
+	}
+	if o.Fatal == nil {
+		o.Fatal = func(error) { os.Exit(2) }
+	}
+	if o.FS == nil {
+		o.FS = vfs.Default
+	}
+	// Pebble would make the folder before it found no store there.
+	if _, err := o.FS.Stat(dir); err != nil && !o.Create {
+		return nil, err
+	}
+	db, err := pebble.Open(dir, o.pebble())
+	switch {
+	case errors.Is(err, pebble.ErrDBDoesNotExist):
+		return nil, fmt.Errorf("%s holds no store: %w", dir, fs.ErrNotExist)
+	case errors.Is(err, syscall.EAGAIN):
+		return nil, fmt.Errorf("%s is in use by another process, and only one may run on it: stop that one first", dir)
+	case err != nil:
+		return nil, fmt.Errorf("opening the store in %s: %w", dir, classify(err))
+	}
+	return &Store{db: db}, nil
+}
+
+func (o Options) pebble() *pebble.Options {
+	logger := logger{o}
+	p := &pebble.Options{
+		FS:               o.FS,
+		Logger:           logger,
+		ErrorIfNotExists: !o.Create,
+
+		// The first format that can tell a damaged write-ahead log from its end is
+		// FormatWALSyncChunks; this one also checks the footers of tables.
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+
+		CacheSize:    64 << 20, // the memtables are counted against it
+		MemTableSize: 16 << 20,
+
+		// By default damage is fatal. The read that met it fails as well, and the
+		// log then stops signing and goes on serving what is sound.
+		EventListener: &pebble.EventListener{
+			DataCorruption: func(info pebble.DataCorruptionInfo) { logger.Errorf("%s is damaged: %v", info.Path, info.Details) },
+		},
+	}
+	p.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // the other levels inherit it
+	return p
+}
+
+type logger struct{ Options }
+
+func (logger) Infof(string, ...any) {}
+
+func (l logger) Errorf(format string, args ...any) {
+	l.Logger.Error("storage error", "err", fmt.Sprintf(format, args...))
+}
+
+func (l logger) Fatalf(format string, args ...any) {
+	err := fmt.Errorf(format, args...)
+	l.Logger.Error("the store cannot be written: mend the disk and start again", "err", err)
+	l.Fatal(err)
+	panic(err)
+}

@@ -1,0 +1,120 @@
+// Package pebblestore keeps a log in a folder, in the Pebble storage engine. It
+// is the default store: it needs no server, and one process uses it at a time.
+package pebblestore
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/evidencelog/evidencelog/log"
+)
+
+// A Store is a [log.Store] on Pebble.
+type Store struct {
+	db *pebble.DB
+
+	// commits makes the test of a condition and the write one step. It also keeps
+	// that test from seeing a batch whose sync has not ended, as readers can.
+	commits sync.Mutex
+}
+
+// Get implements [log.Store].
+func (s *Store) Get(_ context.Context, keys ...[]byte) (values [][]byte, err error) {
+	// An iterator, since Pebble's Get skips the last level's Bloom filters and
+	// nearly every look-up for a duplicate misses.
+	iter, err := s.db.NewIter(&pebble.IterOptions{UseL6Filters: true})
+	if err != nil {
+		return nil, err
+	}
+	values = make([][]byte, len(keys))
+	for i, key := range keys {
+		if iter.SeekPrefixGE(key) {
+			values[i] = append([]byte{}, iter.Value()...)
+		}
+		if iter.Error() != nil {
+			break
+		}
+	}
+	if err := iter.Close(); err != nil {
+		return nil, classify(err)
+	}
+	return values, nil
+}
+
+// Scan implements [log.Store].
+func (s *Store) Scan(_ context.Context, r log.Range) (found []log.Record, err error) {
+	iter, err := s.db.NewIter(&pebble.IterOptions{LowerBound: r.From, UpperBound: r.To})
+	if err != nil {
+		return nil, err
+	}
+	first, next := iter.First, iter.Next
+	if r.Reverse {
+		first, next = iter.Last, iter.Prev
+	}
+	for step := first; len(found) < r.Limit && step(); step = next {
+		n := len(iter.Key())
+		both := slices.Concat(iter.Key(), iter.Value())
+		found = append(found, log.Record{Key: both[:n:n], Value: both[n:]})
+	}
+	if err := iter.Close(); err != nil {
+		return nil, classify(err)
+	}
+	return found, nil
+}
+
+// Commit implements [log.Store].
+func (s *Store) Commit(_ context.Context, old log.Record, writes []log.Record) error {
+	// Pebble inserts keys that come in order far faster.
+	slices.SortFunc(writes, func(a, b log.Record) int { return bytes.Compare(a.Key, b.Key) })
+	batch := s.db.NewBatch()
+	defer batch.Close()
+	for _, w := range writes {
+		if err := batch.Set(w.Key, w.Value, nil); err != nil {
+			return err
+		}
+	}
+
+	s.commits.Lock()
+	defer s.commits.Unlock()
+	if err := s.expect(old); err != nil {
+		return err
+	}
+	return batch.Commit(pebble.Sync)
+}
+
+func (s *Store) expect(old log.Record) error {
+	value, closer, err := s.db.Get(old.Key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		if old.Value != nil {
+			return log.ErrConflict
+		}
+		return nil
+	}
+	if err != nil {
+		return classify(err)
+	}
+	defer closer.Close()
+	if old.Value == nil || !bytes.Equal(value, old.Value) {
+		return log.ErrConflict
+	}
+	return nil
+}
+
+// Shared implements [log.Store]. Pebble locks its folder.
+func (s *Store) Shared() bool { return false }
+
+// Close implements [log.Store].
+func (s *Store) Close() error { return s.db.Close() }
+
+func classify(err error) error {
+	if pebble.IsCorruptionError(err) {
+		return fmt.Errorf("%w: %w", log.ErrDamaged, err)
+	}
+	return err
+}
