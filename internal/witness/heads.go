@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -86,9 +88,9 @@ func forgotten(dir, why string) error {
 func (h *heads) checkOwner(dir string, key *Key) error {
 	found, formatErr := h.read(formatRecord)
 	owner, ownerErr := h.read(ownerRecord)
-	switch err := errors.Join(formatErr, ownerErr); {
+	switch err := cmp.Or(formatErr, ownerErr); {
 	case err != nil:
-		return err
+		return forgotten(dir, fmt.Sprintf("cannot be read (%v)", err))
 	case found != nil && string(found) != format:
 		return fmt.Errorf("%s has format %q, and this version reads format %s: upgrade the witness", dir, found, format)
 	case string(owner) != key.Vkey():
@@ -102,6 +104,8 @@ func (h *heads) pebbleOptions(o Options) *pebble.Options {
 		FS: o.FS,
 		// Older formats cannot tell a damaged write-ahead log from its end.
 		FormatMajorVersion: pebble.FormatWALSyncChunks,
+		// The read that finds damage fails with an error that names it.
+		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
 		Logger: pebbleLogger{o.Logger, func(err error) {
 			h.unavailable.Store(true)
 			o.Fatal(err)
@@ -151,8 +155,22 @@ func (h *heads) close() error {
 		h.locks[i].Lock()
 		defer h.locks[i].Unlock()
 	}
-	h.unavailable.Store(true)
+	if !h.unavailable.Swap(true) {
+		h.flush()
+	}
 	return errors.Join(h.db.Close(), h.dirLock.Close())
+}
+
+// flush moves the heads into tables, where a flipped bit is an error. In the last
+// record of the write-ahead log it would pass for a write cut short. The heads
+// are durable either way, so a full disk need not hold up the stop.
+func (h *heads) flush() {
+	if done, err := h.db.AsyncFlush(); err == nil {
+		select {
+		case <-done:
+		case <-time.After(10 * time.Second):
+		}
+	}
 }
 
 type pebbleLogger struct {
