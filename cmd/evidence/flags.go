@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/client"
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/keyfile"
+	"github.com/evidencelog/evidencelog/internal/textfile"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+const maxPolicySize = 1 << 20
+
+// LogFlags say which log to trust, and where it is.
+type LogFlags struct {
+	Policy string `required:"" placeholder:"FILE" help:"The trust policy: the log's key and URL, and the witnesses that must cosign."`
+	Log    string `placeholder:"URL" help:"Where the log is, if not where the policy says: a URL, or a folder with a static copy."`
+}
+
+func (f LogFlags) policy() (*checkpoint.Policy, error) {
+	text, err := textfile.Read(f.Policy, maxPolicySize)
+	if err != nil {
+		return nil, fmt.Errorf("--policy: %w", err)
+	}
+	policy, err := checkpoint.ParsePolicy(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Policy, err)
+	}
+	return policy, nil
+}
+
+func (f LogFlags) client() (*client.Client, error) { return f.clientWith(client.Options{}) }
+
+// clientWith fills in the options' Location and OnRetry.
+func (f LogFlags) clientWith(options client.Options) (*client.Client, error) {
+	policy, err := f.policy()
+	if err != nil {
+		return nil, err
+	}
+	options.Location = f.Log
+	options.OnRetry = func(cause error, wait time.Duration) {
+		cli.Notef("The log is busy (%v). Trying again in %v.", cause, wait.Round(10*time.Millisecond))
+	}
+	c, err := client.New(policy, options)
+	if err != nil {
+		return nil, fmt.Errorf("%w (--log takes a URL or a folder)", err)
+	}
+	return c, nil
+}
+
+// KeyFlag names the key that signs.
+type KeyFlag struct {
+	Key string `required:"" placeholder:"FILE" help:"The private key that signs."`
+}
+
+func (f KeyFlag) signer() (*statement.Signer, error) {
+	private, err := keyfile.ReadPrivate(f.Key)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := statement.ParseSigner(private)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Key, err)
+	}
+	return signer, nil
+}
+
+// IssuerFlags say whose statements to trust.
+type IssuerFlags struct {
+	Issuer    []string `sep:"none" xor:"issuer" placeholder:"KEY" help:"An issuer to trust: a vkey, or a file of them. May repeat."`
+	AnyIssuer bool     `xor:"issuer" help:"Trust whomever the log admitted."`
+}
+
+func (f IssuerFlags) issuers() ([]*statement.Key, error) { return publicKeys("--issuer", f.Issuer) }
+
+// publicKeys reads a flag's values, each a vkey or a file of them.
+func publicKeys(flag string, values []string) ([]*statement.Key, error) {
+	var keys []*statement.Key
+	for _, value := range values {
+		vkeys, err := keyfile.ReadPublic(value)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		for _, vkey := range vkeys {
+			key, err := statement.ParseKey(vkey)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", flag, err)
+			}
+			keys = append(keys, key)
+		}
+	}
+	return keys, nil
+}
+
+// JSONFlag is on every command that reports.
+type JSONFlag struct {
+	JSON bool `name:"json" help:"Print JSON."`
+}
