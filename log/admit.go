@@ -45,7 +45,7 @@ func (l *Log) admit(ctx context.Context, envelopes [][]byte) []line {
 	lines, claims := make([]line, len(envelopes)), make([]claim, len(envelopes))
 	keys, now := l.head.load().Keys, l.config.Now()
 	var strangers atomic.Bool
-	inParallel(len(lines), func(i int) {
+	l.inParallel(len(lines), func(i int) {
 		c, err := &claims[i], &lines[i].err
 		if ctx.Err() != nil {
 			*err = errUnavailable
@@ -107,19 +107,29 @@ func (l *Log) admitStrangers(ctx context.Context, lines []line, claims []claim, 
 	}
 }
 
-// inParallel calls do for each number below n, on every core that it is worth waking.
-func inParallel(n int, do func(int)) {
-	const leastPerCore = 4
+// fewLines is as many as are admitted at once, without taking turns.
+const fewLines = 16
+
+// inParallel calls do for each number below n. Larger batches take turns, each
+// on all cores, and pause often, so that they cannot crowd out single statements.
+func (l *Log) inParallel(n int, do func(int)) {
 	var next atomic.Int64
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			do(i)
+			if do(i); (i+1)%fewLines == 0 {
+				runtime.Gosched()
+			}
 		}
 	}
-	var helpers sync.WaitGroup
-	for cores := 1; (cores+1)*leastPerCore <= n && cores < runtime.GOMAXPROCS(0); cores++ {
-		helpers.Go(work)
+	if n <= fewLines {
+		work()
+		return
 	}
-	work()
-	helpers.Wait()
+	l.admitting.Lock()
+	defer l.admitting.Unlock()
+	var cores sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		cores.Go(work)
+	}
+	cores.Wait()
 }

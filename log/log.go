@@ -54,6 +54,7 @@ type Log struct {
 	inRound   atomic.Bool
 	committed atomic.Uint64 // the size of the last head that this server committed
 
+	admitting    sync.Mutex // held by the large batch whose turn it is
 	retryingCopy atomic.Bool
 
 	stop    context.CancelFunc

@@ -34,3 +34,9 @@ func Read(path string, limit int64) ([]byte, error) {
 	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
 }
+
+// Decode is NewReader for text that is already in memory.
+func Decode(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/evidencelog/evidencelog/internal/httpserve"
+	"github.com/evidencelog/evidencelog/internal/logdir"
+	"github.com/evidencelog/evidencelog/internal/server"
+	"github.com/evidencelog/evidencelog/log"
+)
+
+// maxCheckpointInterval keeps a checkpoint within each minute of the day.
+const maxCheckpointInterval = time.Minute
+
+type serveFlags struct {
+	Listen             string        `default:"127.0.0.1:8080" placeholder:"A" help:"The HOST:PORT to serve on (${default})."`
+	RateLimit          uint          `default:"1000" placeholder:"N" help:"Statements a second for each issuer (${default}); 0 lifts the limit."`
+	CheckpointInterval time.Duration `placeholder:"T" help:"The least gap between checkpoints, for witnesses that limit their rate."`
+	MinFreeMB          uint32        `name:"min-free-mb" default:"256" placeholder:"N" help:"Take no statements while the store's disk has less room than this (${default})."`
+	httpserve.TLS
+}
+
+type serveCommand struct {
+	Dir string `required:"" placeholder:"D" help:"The log's folder. Witnesses come from D/policy."`
+	serveFlags
+}
+
+func (*serveCommand) Help() string {
+	return `Never makes a log. On SIGTERM or Ctrl-C it publishes what it has taken, and stops.
+
+Example:
+
+  logserver serve --dir /srv/log --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem`
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	d, err := logdir.Open(c.Dir)
+	if err != nil {
+		return err
+	}
+	store, err := d.OpenStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	port, err := c.listen()
+	if err != nil {
+		return err
+	}
+	defer port.Close()
+	return c.serve(ctx, d, store, port, func() {})
+}
+
+func (f *serveFlags) Validate() error {
+	if f.CheckpointInterval < 0 || f.CheckpointInterval > maxCheckpointInterval {
+		return errors.New("--checkpoint-interval must be from 0 to 1m")
+	}
+	return nil
+}
+
+func (f *serveFlags) listen() (*httpserve.Server, error) {
+	limits := httpserve.DefaultLimits
+	limits.Connections = 8192
+	limits.Request = 30 * time.Second // for a full batch on a slow line
+	limits.Response = 90*time.Second + f.CheckpointInterval
+	return httpserve.Listen(f.Listen, f.TLS, limits)
+}
+
+// serve runs the log until ctx ends. It calls opened before the first request.
+func (f *serveFlags) serve(ctx context.Context, d *logdir.Dir, store log.Store, port *httpserve.Server, opened func()) error {
+	metrics := prometheus.NewRegistry()
+	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	l, err := log.Open(ctx, log.Config{
+		Store: store, Key: d.Key, Policy: d.Policy,
+		RateLimit: int(f.RateLimit), CheckpointInterval: f.CheckpointInterval,
+		HasRoom: d.HasRoom(uint64(f.MinFreeMB) << 20),
+		Metrics: metrics,
+	})
+	if err != nil {
+		return err
+	}
+	opened()
+	handler := server.New(server.Config{Log: l, Policy: d.Policy, PolicyText: d.PolicyText, Metrics: metrics, Now: time.Now})
+	err = port.Serve(ctx, handler, slog.Default())
+	if unpublished := l.Close(); unpublished != nil {
+		slog.Warn("stopped; the next start will publish the rest", "err", unpublished)
+	}
+	return err
+}

@@ -1,0 +1,143 @@
+package logdir
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/keyfile"
+	"github.com/evidencelog/evidencelog/log"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// adminName is the first admin's. It needs to be unique only within its log.
+const adminName = "admin"
+
+// Setup describes a new log.
+type Setup struct {
+	Origin string
+	URL    string // optional
+
+	// Issuer, if set, is the name of a first issuer, whose key is made and added at Now.
+	Issuer string
+	Now    time.Time
+}
+
+// Init makes a new log, with new keys, in a folder that is absent or empty. If
+// it fails, it leaves the folder empty.
+func Init(ctx context.Context, path string, setup Setup) (_ *Dir, err error) {
+	if err := setup.check(); err != nil {
+		return nil, err
+	}
+	if vacant, err := Vacant(path); err != nil {
+		return nil, err
+	} else if !vacant {
+		return nil, fmt.Errorf("%s is not empty, and a log is never made over another: give a new folder", path)
+	}
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return nil, err
+	}
+	// Of two that race for one folder, only one gets to write this key.
+	d := &Dir{Path: path}
+	var key *statement.Signer
+	if d.Key, key, err = d.newKey(LogKey, setup.Origin); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			d.clear()
+		}
+	}()
+	d.PolicyText = []byte(strings.TrimSpace("log "+key.Key().String()+" "+setup.URL) + "\nquorum none\n")
+	if d.Policy, err = checkpoint.ParsePolicy(d.PolicyText); err != nil {
+		return nil, err
+	}
+	if err := d.createLog(ctx, setup); err != nil {
+		return nil, err
+	}
+	return d, renameio.WriteFile(d.File(PolicyFile), d.PolicyText, 0o644)
+}
+
+func (s Setup) check() error {
+	if _, _, err := statement.GenerateKey(rand.Reader, s.Origin); err != nil {
+		return fmt.Errorf("the origin names the log's key, and %w", err)
+	}
+	if strings.Contains(s.Origin, "://") {
+		return errors.New("the origin is a name with no scheme, such as log.example/evidence: give the address with --url")
+	}
+	u, err := url.Parse(s.URL)
+	if s.URL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(s.URL, " ?#")) {
+		return errors.New("the URL is public, and must read http(s)://HOST[:PORT][/PATH]")
+	}
+	return nil
+}
+
+func (d *Dir) newKey(file, name string) (private string, signer *statement.Signer, err error) {
+	private, vkey, err := statement.GenerateKey(rand.Reader, name)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := keyfile.Create(d.File(file), private, vkey); err != nil {
+		return "", nil, err
+	}
+	signer, err = statement.ParseSigner(private)
+	return private, signer, err
+}
+
+func (d *Dir) createLog(ctx context.Context, setup Setup) (err error) {
+	_, admin, err := d.newKey(AdminKey, adminName)
+	if err != nil {
+		return err
+	}
+	store, err := d.CreateStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	if err := log.Create(ctx, store, setup.Origin, admin.Key()); err != nil || setup.Issuer == "" {
+		return err
+	}
+	return d.addIssuer(ctx, store, admin, setup)
+}
+
+func (d *Dir) addIssuer(ctx context.Context, store log.Store, admin *statement.Signer, setup Setup) error {
+	_, issuer, err := d.newKey(IssuerKey, setup.Issuer)
+	if err != nil {
+		return err
+	}
+	change := &statement.KeyChange{Log: setup.Origin, Action: statement.KeyAdd, Key: issuer.Key(), Role: statement.RoleIssuer}
+	envelope, err := admin.Sign(change, setup.Now.Truncate(time.Second))
+	if err != nil {
+		return err
+	}
+	line, err := envelope.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	l, err := log.Open(ctx, log.Config{
+		Store: store, Key: d.Key, Policy: d.Policy,
+		Now: func() time.Time { return setup.Now }, Logger: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(l.Submit(ctx, line)[0].Err, l.Close())
+}
+
+// clear removes what Init has written.
+func (d *Dir) clear() {
+	os.RemoveAll(d.File(storeDir))
+	for _, key := range []string{IssuerKey, AdminKey, LogKey} {
+		os.Remove(d.File(key))
+		os.Remove(keyfile.PublicPath(d.File(key)))
+	}
+}

@@ -1,0 +1,79 @@
+// Package logdir is a log's folder: its keys, its policy and the way to its store.
+//
+//	log.key, log.pub       signs checkpoints
+//	admin.key, admin.pub   adds and removes issuers' keys; need not stay here
+//	policy                 the log's URL and its witnesses
+//	store/                 the Pebble store
+package logdir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/keyfile"
+	"github.com/evidencelog/evidencelog/internal/textfile"
+)
+
+// The names in a log's folder.
+const (
+	LogKey     = "log.key"
+	AdminKey   = "admin.key"
+	IssuerKey  = "issuer.key" // only after a first start
+	PolicyFile = "policy"
+	storeDir   = "store"
+)
+
+const maxPolicySize = 1 << 20
+
+// A Dir is a log's folder, with its key and policy read.
+type Dir struct {
+	Path       string
+	Key        string // private
+	Policy     *checkpoint.Policy
+	PolicyText []byte
+}
+
+// Open reads a log's folder. It does not touch the store.
+func Open(path string) (d *Dir, err error) {
+	d = &Dir{Path: path}
+	if d.Key, err = keyfile.ReadPrivate(d.File(LogKey)); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s holds no log, for it has no %s: give another --dir, or make a log with logserver init", path, LogKey)
+	} else if err != nil {
+		return nil, err
+	}
+	if d.PolicyText, err = textfile.Read(d.File(PolicyFile), maxPolicySize); err != nil {
+		return nil, fmt.Errorf("the log needs its policy: %w", err)
+	}
+	if d.Policy, err = checkpoint.ParsePolicy(d.PolicyText); err != nil {
+		return nil, fmt.Errorf("%s: %w", d.File(PolicyFile), err)
+	}
+	return d, nil
+}
+
+// File returns the path of a name in the folder.
+func (d *Dir) File(name string) string { return filepath.Join(d.Path, name) }
+
+// Vacant reports whether a folder is absent or empty. A fresh file system's
+// lost+found does not count.
+func Vacant(path string) (bool, error) {
+	entries, err := os.ReadDir(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	return err == nil && (len(entries) == 0 || len(entries) == 1 && entries[0].Name() == "lost+found"), err
+}
+
+// HasRoom returns a check that the folder's disk has at least so many bytes free.
+func (d *Dir) HasRoom(least uint64) func() bool {
+	store := d.File(storeDir)
+	return func() bool {
+		var disk unix.Statfs_t
+		return unix.Statfs(store, &disk) == nil && uint64(disk.Bavail)*uint64(disk.Bsize) >= least
+	}
+}

@@ -1,0 +1,100 @@
+// Package server is the log's HTTP API. It holds no log logic: a route reads its
+// request, calls package log and writes what comes back.
+package server
+
+import (
+	"net/http"
+	"runtime"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/streak/live"
+	"github.com/evidencelog/evidencelog/log"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// Config is what a server serves. Every member is required.
+type Config struct {
+	Log        *log.Log
+	Policy     *checkpoint.Policy
+	PolicyText []byte
+	Metrics    prometheus.Gatherer
+	Now        func() time.Time
+}
+
+type server struct {
+	Config
+	streaks *live.Board
+
+	// See limits.go.
+	entryBytes, batchBytes, batchWork, replyBytes, heavyReads *semaphore.Weighted
+}
+
+// New returns the handler for all of the log's routes.
+func New(config Config) http.Handler {
+	s := &server{
+		Config:     config,
+		streaks:    live.NewBoard(config.Policy),
+		entryBytes: semaphore.NewWeighted(maxEntryBytes),
+		batchBytes: semaphore.NewWeighted(maxBatchBytes),
+		batchWork:  semaphore.NewWeighted(maxBatchWork),
+		replyBytes: semaphore.NewWeighted(maxReplyBytes),
+		heavyReads: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+	}
+	mux := http.NewServeMux()
+	mux.Handle("POST /v1/entries", route(s.postEntry))
+	mux.Handle("POST /v1/batch", route(s.postBatch))
+	for path, h := range map[string]http.Handler{
+		"/checkpoint":                         s.read(getCheckpoint),
+		"/tile/":                              s.read(getTile),
+		"/tile/entries/":                      s.read(s.heavy(getTile)),
+		"/v1/entries/{index}":                 s.read(asJSON(receiptByIndex)),
+		"/v1/entries/{index}/tlog-proof":      s.read(getTLogProof),
+		"/v1/leaves/{leaf_hash}":              s.read(asJSON(receiptByHash)),
+		"/v1/proofs/inclusion/{index}/{size}": s.read(getProof("index", "size", (*log.View).InclusionProof)),
+		"/v1/proofs/consistency/{old}/{new}":  s.read(getProof("old", "new", (*log.View).ConsistencyProof)),
+		"/v1/search":                          s.read(s.heavy(asJSON(search))),
+		"/v1/days/latest":                     s.read(asJSON(latestSeal)),
+		"/v1/days/{date}":                     s.read(asJSON(sealByDate)),
+		"/v1/days/{date}/checkpoint":          s.read(getDailyCheckpoint),
+		"/v1/streak":                          s.read(s.heavy(asJSON(s.streak))),
+		"/policy":                             reply{contentType: typeText, cache: cacheNever, body: config.PolicyText},
+		"/healthz":                            replyOK,
+		"/readyz":                             route(s.getReady),
+		"/metrics":                            promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{}),
+	} {
+		mux.Handle("GET "+path, h)
+	}
+	mux.Handle("/", route(unknownRoute))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["X-Content-Type-Options"] = noSniff
+		if r.Method != http.MethodPost {
+			w.Header()["Access-Control-Allow-Origin"] = anyOrigin
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+var noSniff, anyOrigin = []string{"nosniff"}, []string{"*"}
+
+func (s *server) getReady(w http.ResponseWriter, r *http.Request) error {
+	if err := s.Log.Ready(); err != nil {
+		return err
+	}
+	replyOK.ServeHTTP(w, r)
+	return nil
+}
+
+func unknownRoute(w http.ResponseWriter, r *http.Request) error {
+	if r.Method != http.MethodOptions {
+		return &statement.Problem{Code: statement.NotFound, Detail: "there is no such route for this method: see /openapi.json"}
+	}
+	w.Header().Set("Access-Control-Allow-Methods", "GET, HEAD")
+	w.Header().Set("Access-Control-Allow-Headers", "*")
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
