@@ -35,6 +35,9 @@ type Ranking struct {
 	Preview       bool           `json:"preview"`
 	Subjects      []Place        `json:"subjects"`
 	LeftOut       []runs.LeftOut `json:"left_out"`
+
+	// BrokenPlans is the caller's to fill in, from [runs.BrokenPlans].
+	BrokenPlans []runs.BrokenPlan `json:"broken_plans"`
 }
 
 // A Place is one subject's pooled result.

@@ -1,0 +1,63 @@
+package rank
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"text/tabwriter"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/runs"
+)
+
+// WriteText writes the ranking for a terminal.
+func (r *Ranking) WriteText(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if r.Preview {
+		gate := "closed"
+		if r.GateOpen {
+			gate = "open"
+		}
+		fmt.Fprintf(w, "PREVIEW, not a ranking to publish. The gate is %s.\n", gate)
+	}
+	fmt.Fprintf(w, "%s on %s%s\n", cli.Safe(r.Metric), cli.Safe(r.Suite), r.Basis.Suffix())
+	if r.LowerIsBetter {
+		fmt.Fprintln(w, "Lower is better.")
+	}
+	r.writePlaces(w)
+	if len(r.BrokenPlans) > 0 {
+		fmt.Fprintln(w, "\nBROKEN PLAN\tISSUER\tLEAF\tSTATE")
+	}
+	for _, p := range r.BrokenPlans {
+		state := p.Progress.String()
+		if p.Retracted {
+			state += "; the plan was retracted"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", cli.Safe(p.Subject), cli.Safe(p.Issuer), p.Index, state)
+	}
+	runs.WriteLeftOut(w, r.LeftOut)
+	return w.Flush()
+}
+
+func (r *Ranking) writePlaces(w io.Writer) {
+	if len(r.Subjects) == 0 {
+		fmt.Fprintln(w, "\nNo run counts.")
+		return
+	}
+	broken := map[string]int{}
+	for _, p := range r.BrokenPlans {
+		broken[p.Subject]++
+	}
+	fmt.Fprintln(w, "\nRANK\tSUBJECT\tMEAN\t95% INTERVAL\tSAMPLES\tRUNS\tLEFT OUT\tBROKEN PLANS")
+	for _, p := range r.Subjects {
+		rank, interval := strconv.Itoa(p.Rank), "none"
+		if p.Tied {
+			rank += "="
+		}
+		if p.Interval != nil {
+			interval = fmt.Sprintf("%#.4g to %#.4g", p.Interval.Low, p.Interval.High)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%#.4g\t%s\t%d\t%d\t%d\t%d\n",
+			rank, cli.Safe(p.Subject), p.Mean, interval, p.Samples, len(p.Runs), p.LeftOut, broken[p.Subject])
+	}
+}
