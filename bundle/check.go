@@ -1,0 +1,116 @@
+package bundle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// maxFaults bounds how many files one error names.
+const maxFaults = 20
+
+// Progress is told, now and then, how many of all the bytes have been read.
+type Progress func(done, total int64)
+
+// Check reads every file, holds it against the manifest, and works out the
+// summary. Its error joins a [*Fault] for each file that is missing, changed,
+// unlisted or invalid. The progress function may be nil.
+func (b *Bundle) Check(ctx context.Context, progress Progress) (*statement.Summary, error) {
+	s := b.newScan(ctx, progress)
+	faults, t := b.strayFiles(), newTally()
+	var attribution statement.Attribution
+	for _, name := range b.readingOrder() {
+		err := s.file(name, func(r io.Reader) error {
+			switch {
+			case len(faults) > 0: // later records would only show its effects
+			case name == AttributionFile:
+				data, err := readWhole(name, r)
+				if err == nil {
+					attribution, err = parseAttribution(data)
+				}
+				return err
+			case slices.Contains(recordFiles, name):
+				return t.read(name, r)
+			}
+			return nil
+		})
+		if _, ok := errors.AsType[*Fault](err); ok {
+			faults = append(faults, err)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if len(faults) > maxFaults {
+		faults = append(faults[:maxFaults], fmt.Errorf("and %d more", len(faults)-maxFaults))
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(faults...)
+	}
+	return b.summarize(ctx, t, attribution)
+}
+
+// Rows calls visit with each record of one of the five NDJSON files. The file's
+// hash is checked at its end, so trust nothing that was visited until Rows has
+// returned nil.
+func (b *Bundle) Rows(ctx context.Context, name string, visit func(*Row) error) error {
+	if !slices.Contains(recordFiles, name) {
+		return fmt.Errorf("%q is not one of a bundle's files of records", name)
+	}
+	return b.newScan(ctx, nil).file(name, func(r io.Reader) error { return readRows(name, r, visit) })
+}
+
+// strayFiles returns a fault for each file that should not be there.
+func (b *Bundle) strayFiles() []error {
+	faults := slices.Clone(b.contents.faults)
+	for _, name := range slices.Sorted(maps.Keys(b.contents.files)) {
+		if _, listed := b.Manifest.Files[name]; !listed && !slices.Contains(unlisted, name) {
+			faults = append(faults, &Fault{File: name, Detail: "is not listed in the manifest, so nothing vouches for it: move it out of the bundle"})
+		}
+	}
+	return faults
+}
+
+func (b *Bundle) readingOrder() []string {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(b.Manifest.Files)), func(name string) bool { return slices.Contains(recordFiles, name) })
+	return slices.Concat(recordFiles, others)
+}
+
+// summarize finishes a tally of all records.
+func (b *Bundle) summarize(ctx context.Context, t *tally, a statement.Attribution) (*statement.Summary, error) {
+	if metric, at, found := t.repeatedScore(); found {
+		return nil, b.nameRepeatedScore(ctx, t, metric, at)
+	}
+	s := b.Manifest.summary(a)
+	t.fill(s)
+	if problem, ok := errors.AsType[*statement.Problem](s.Validate()); ok {
+		switch problem.Field {
+		case "/scores":
+			return nil, &Fault{File: ScoresFile, Detail: "a metric's name " + problem.Detail}
+		case "/judging":
+			return nil, &Fault{File: VerdictsFile, Detail: "a metric's name " + problem.Detail}
+		}
+		return nil, &Fault{File: AttributionFile, Detail: problem.Error()}
+	}
+	return s, nil
+}
+
+// nameRepeatedScore reads the scores again, since a tally keeps no names or lines.
+func (b *Bundle) nameRepeatedScore(ctx context.Context, t *tally, metric string, at unit) error {
+	first := 0
+	return b.Rows(ctx, ScoresFile, func(row *Row) error {
+		if here, _ := t.unitOf(row); here != at || row.metric != metric {
+			return nil
+		}
+		if first == 0 {
+			first = row.Line
+			return nil
+		}
+		return &Fault{ScoresFile, row.Line, fmt.Sprintf(
+			"sample %.80q, trial %d already has a score for %.80q, on line %d: keep one, or number the trials", row.Sample, row.Trial, metric, first)}
+	})
+}

@@ -1,0 +1,121 @@
+package bundle
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// Finish checks the records, writes the manifest, whose Files it fills in, and
+// moves the bundle into place. It returns the bundle, open, and its summary.
+//
+// If the attribution has no JudgeMode, it follows the verdicts. If it has no
+// Comparability, that is the hash of inputs.ndjson.
+//
+// If the folder already holds this very bundle, it is left as it is, with any
+// receipt and signatures. Nothing else is ever overwritten.
+func (w *Writer) Finish(ctx context.Context, m Manifest, a statement.Attribution, progress Progress) (*Bundle, *statement.Summary, error) {
+	defer w.Abort()
+	if w.err != nil {
+		return nil, nil, w.err
+	}
+	if m.CreatedAt.IsZero() {
+		return nil, nil, errors.New("the manifest needs the time at which the run was created")
+	}
+	for name, o := range w.records {
+		if err := w.close(name, o); err != nil {
+			return nil, nil, err
+		}
+	}
+	m.Files = w.files
+	summary, err := w.summarize(ctx, m, a, progress)
+	if err != nil {
+		return nil, nil, err
+	}
+	manifest, err := w.writeManifest(m, summary.Attribution)
+	if err != nil {
+		return nil, nil, err
+	}
+	b, err := w.moveIntoPlace(ctx, manifest)
+	if err != nil {
+		return nil, nil, err
+	}
+	return b, summary, nil
+}
+
+// summarize reads the records back, as any reader will.
+func (w *Writer) summarize(ctx context.Context, m Manifest, a statement.Attribution, progress Progress) (*statement.Summary, error) {
+	if err := m.validateRun(); err != nil {
+		return nil, &Fault{File: ManifestFile, Detail: err.Error()}
+	}
+	draft := &Bundle{Manifest: m, contents: newContents()}
+	for _, name := range recordFiles {
+		draft.contents.files[name] = entry{m.Files[name].Size, func() (io.ReadCloser, error) { return os.Open(filepath.Join(w.draft, name)) }}
+	}
+	s, t := draft.newScan(ctx, progress), newTally()
+	for _, name := range recordFiles {
+		if err := s.file(name, func(r io.Reader) error { return t.read(name, r) }); err != nil {
+			return nil, err
+		}
+	}
+	a.JudgeMode = cmp.Or(a.JudgeMode, t.judgeMode())
+	a.Comparability = cmp.Or(a.Comparability, m.Files[InputsFile].SHA256)
+	return draft.summarize(ctx, t, a)
+}
+
+func (w *Writer) writeManifest(m Manifest, a statement.Attribution) ([]byte, error) {
+	attribution, err := encodeSorted(a)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.copyFile(AttributionFile, bytes.NewReader(attribution)); err != nil {
+		return nil, err
+	}
+	manifest, err := m.encode()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := parseManifest(manifest); err != nil {
+		return nil, err
+	}
+	if len(manifest) > maxWholeFile || len(m.Files) > maxEntries/2 { // their folders count too
+		return nil, errTooManyEntries
+	}
+	return manifest, renameio.WriteFile(filepath.Join(w.draft, ManifestFile), manifest, 0o666)
+}
+
+func (w *Writer) moveIntoPlace(ctx context.Context, manifest []byte) (*Bundle, error) {
+	if entries, err := os.ReadDir(w.dir); err == nil && len(entries) == 0 {
+		os.Remove(w.dir)
+	}
+	moveErr := os.Rename(w.draft, w.dir)
+	if moveErr == nil {
+		return Open(w.dir)
+	}
+	if _, err := os.Lstat(w.dir); err != nil {
+		return nil, moveErr
+	}
+	b, err := Open(w.dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s is already there, and is not a bundle: give another folder, or remove it", w.dir)
+	}
+	if !bytes.Equal(b.manifest, manifest) {
+		err = fmt.Errorf("%s already holds another bundle: give another folder, or remove it", w.dir)
+	} else if _, damage := b.Check(ctx, nil); damage != nil {
+		err = fmt.Errorf("%s already holds this bundle, but damaged, so remove it and pack again: %w", w.dir, damage)
+	}
+	if err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}

@@ -1,0 +1,120 @@
+package bundle
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/flate"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+)
+
+// A scan reads files, and holds each against the manifest.
+type scan struct {
+	*Bundle
+	ctx         context.Context
+	progress    Progress
+	done, total int64
+}
+
+func (b *Bundle) newScan(ctx context.Context, progress Progress) *scan {
+	s := &scan{Bundle: b, ctx: ctx, progress: progress}
+	for name := range b.Manifest.Files {
+		s.total += b.contents.files[name].size
+	}
+	return s
+}
+
+// Write counts bytes that were read.
+func (s *scan) Write(p []byte) (int, error) {
+	if s.done += int64(len(p)); s.progress != nil {
+		s.progress(min(s.done, s.total), s.total)
+	}
+	return len(p), s.ctx.Err()
+}
+
+// file hashes a file while parse reads any part of it, so that what is parsed is
+// what was hashed. A change to the file outranks a fault that parse found.
+func (s *scan) file(name string, parse func(io.Reader) error) error {
+	found, ok := s.contents.files[name]
+	if !ok {
+		return &Fault{File: name, Detail: "is listed in the manifest, but missing"}
+	}
+	want := s.Manifest.Files[name]
+	if found.size != want.Size {
+		return s.changed(name)
+	}
+	f, err := found.open()
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	defer f.Close()
+	sum := newDigest()
+	r := io.TeeReader(f, io.MultiWriter(sum, s))
+	parsed := parse(r)
+	_, err = io.Copy(io.Discard, r)
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	switch {
+	case s.ctx.Err() != nil:
+		return s.ctx.Err()
+	case corrupt || errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat):
+		return &Fault{File: name, Detail: "is damaged in the zip: get the zip again"}
+	case err != nil:
+		return fmt.Errorf("%s: %w", name, err)
+	case sum.file() != want:
+		return s.changed(name)
+	}
+	return parsed
+}
+
+// changed returns the fault for a file that does not match the manifest.
+func (s *scan) changed(name string) error {
+	if s.onlyLineEndsChanged(s.contents.files[name], s.Manifest.Files[name]) {
+		return &Fault{File: name, Detail: "its line ends were changed, as git does with core.autocrlf: " +
+			"put the line \"* -text\" in a .gitattributes above the bundle, and commit or check it out again; or pass it on as a zip"}
+	}
+	return &Fault{File: name, Detail: "has changed since it was packed: it does not match its hash in the manifest"}
+}
+
+func (s *scan) onlyLineEndsChanged(found entry, want File) bool {
+	if found.size == want.Size || found.size/2 > want.Size || want.Size/2 > found.size {
+		return false
+	}
+	f, err := found.open()
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	sums := &lineEndDigests{lf: newDigest(), crlf: newDigest()}
+	_, err = io.Copy(io.MultiWriter(sums, s), f)
+	return err == nil && (sums.lf.file() == want || sums.crlf.file() == want)
+}
+
+// lineEndDigests hashes a text with each kind of line end.
+type lineEndDigests struct{ lf, crlf *digest }
+
+func (d *lineEndDigests) Write(p []byte) (int, error) {
+	bare := bytes.ReplaceAll(p, []byte("\r"), nil)
+	d.lf.Write(bare)
+	d.crlf.Write(bytes.ReplaceAll(bare, []byte("\n"), []byte("\r\n")))
+	return len(p), nil
+}
+
+// A digest works out a file's entry in the manifest.
+type digest struct {
+	hash hash.Hash
+	size int64
+}
+
+func newDigest() *digest { return &digest{hash: sha256.New()} }
+
+func (d *digest) Write(p []byte) (int, error) {
+	d.size += int64(len(p))
+	return d.hash.Write(p)
+}
+
+func (d *digest) file() File { return File{hex.EncodeToString(d.hash.Sum(nil)), d.size} }

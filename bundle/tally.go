@@ -1,0 +1,151 @@
+package bundle
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// These bound a tally's maps. A statement has room for some hundreds of metrics.
+const (
+	maxMetrics = 10_000
+	maxJudges  = 10_000
+)
+
+// A tally gathers records into a summary. It takes all inputs first.
+type tally struct {
+	samples []sampleKey // sorted and distinct, once indexed
+	indexed bool
+	scores  map[string]*column
+	panels  map[string]*panel
+}
+
+// A sampleKey stands for a sample's name, which may be long.
+type sampleKey [16]byte
+
+func keyOf(sample string) sampleKey {
+	sum := sha256.Sum256([]byte(sample))
+	return sampleKey(sum[:])
+}
+
+func compareKeys(a, b sampleKey) int { return bytes.Compare(a[:], b[:]) }
+
+func newTally() *tally { return &tally{scores: map[string]*column{}, panels: map[string]*panel{}} }
+
+func (t *tally) read(file string, r io.Reader) error {
+	return readRows(file, r, func(row *Row) error { return t.add(file, row) })
+}
+
+func (t *tally) add(file string, row *Row) error {
+	if file == InputsFile {
+		t.samples = append(t.samples, keyOf(row.Sample))
+	}
+	if file != ScoresFile && file != VerdictsFile {
+		return nil
+	}
+	at, ok := t.unitOf(row)
+	if !ok {
+		return &Fault{file, row.Line, fmt.Sprintf("sample %.80q is not in %s", row.Sample, InputsFile)}
+	}
+	judges := 0
+	if file == ScoresFile {
+		t.addScore(row, at)
+	} else {
+		judges = t.addVerdict(row, at)
+	}
+	if max(len(t.scores), len(t.panels)) > maxMetrics || judges > maxJudges {
+		return &Fault{file, row.Line, fmt.Sprintf("is over the limit of %d metrics, or %d judges of one", maxMetrics, maxJudges)}
+	}
+	return nil
+}
+
+func (t *tally) index() {
+	if !t.indexed {
+		slices.SortFunc(t.samples, compareKeys)
+		t.samples, t.indexed = slices.Compact(t.samples), true
+	}
+}
+
+func (t *tally) unitOf(row *Row) (unit, bool) {
+	t.index()
+	i, ok := slices.BinarySearchFunc(t.samples, keyOf(row.Sample), compareKeys)
+	return unit{uint32(i), row.Trial}, ok
+}
+
+func (t *tally) addScore(row *Row, at unit) {
+	c := t.scores[row.metric]
+	if c == nil {
+		c = new(column)
+		t.scores[row.metric] = c
+	}
+	c.cells = append(c.cells, cell{at, row.value})
+}
+
+// addVerdict returns how many judges or families the metric now has, whichever is more.
+func (t *tally) addVerdict(row *Row, at unit) int {
+	p := t.panels[row.metric]
+	if p == nil {
+		p = &panel{judges: map[string]bool{}, families: map[string]bool{}}
+		t.panels[row.metric] = p
+	}
+	p.verdicts++
+	if row.has&hasValue != 0 {
+		p.cells, p.judges[row.judge] = append(p.cells, cell{at, row.value}), true
+		if row.family != "" {
+			p.families[row.family] = true
+		}
+	}
+	return max(len(p.judges), len(p.families))
+}
+
+// repeatedScore returns a metric and a unit that has two scores for it, if there is one.
+func (t *tally) repeatedScore() (metric string, at unit, found bool) {
+	for _, metric := range slices.Sorted(maps.Keys(t.scores)) {
+		c := t.scores[metric]
+		c.sort()
+		for i := 1; i < len(c.cells); i++ {
+			if c.cells[i].unit == c.cells[i-1].unit {
+				return metric, c.cells[i].unit, true
+			}
+		}
+	}
+	return "", unit{}, false
+}
+
+// fill sets the members of a summary that come from records.
+func (t *tally) fill(s *statement.Summary) {
+	t.index()
+	s.Samples, s.Scores = uint64(len(t.samples)), map[string]statement.Score{}
+	for metric, c := range t.scores {
+		s.Scores[metric] = c.score()
+	}
+	if len(t.panels) > 0 {
+		s.Judging = map[string]statement.Judging{}
+	}
+	for metric, p := range t.panels {
+		s.Judging[metric] = p.judging()
+	}
+}
+
+// judgeMode returns the mode that the verdicts support.
+func (t *tally) judgeMode() statement.JudgeMode {
+	single, ensemble := true, true
+	for _, p := range t.panels {
+		j := statement.Judging{Judges: uint64(len(p.judges)), Families: uint64(len(p.families))}
+		single, ensemble = single && j.Judges == 1, ensemble && j.Ensemble()
+	}
+	switch {
+	case len(t.panels) == 0:
+		return statement.JudgeNone
+	case single:
+		return statement.JudgeSingle
+	case ensemble:
+		return statement.JudgeEnsemble
+	}
+	return statement.JudgeDegraded
+}

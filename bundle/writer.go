@@ -1,0 +1,138 @@
+package bundle
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+// A Writer makes a bundle in a hidden folder, which [Writer.Finish] moves into
+// place. After any error, each later call returns that error.
+type Writer struct {
+	dir, draft string
+	records    map[string]*output
+	files      map[string]File
+	names      names
+	err        error
+}
+
+// An output is a file that is hashed as it is written.
+type output struct {
+	*bufio.Writer
+	file *os.File
+	sum  *digest
+}
+
+// Create starts a bundle that will be the folder dir. Call [Writer.Abort] when
+// done with it, finished or not.
+func Create(dir string) (*Writer, error) {
+	dir = filepath.Clean(dir)
+	whole, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{
+		dir: dir, draft: filepath.Join(filepath.Dir(whole), ".packing-"+rand.Text()),
+		records: map[string]*output{}, files: map[string]File{}, names: unlistable(),
+	}
+	for _, name := range recordFiles {
+		if w.records[name], err = w.create(name); err != nil {
+			delete(w.records, name)
+			w.Abort()
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// AddFile copies one of the evaluation tool's own files to a name that starts
+// with "source/". Given the name of one of the five NDJSON files, it appends
+// lines to that file instead, as they are.
+func (w *Writer) AddFile(name string, r io.Reader) error {
+	switch {
+	case w.err != nil:
+	case slices.Contains(recordFiles, name):
+		w.err = w.records[name].appendLines(r)
+	case strings.HasPrefix(name, "source/") && !isLitter(name):
+		w.err = w.copyFile(name, r)
+	default:
+		w.err = fmt.Errorf("a bundle cannot take a file named %q: the tool's own files go under source/", name)
+	}
+	return w.err
+}
+
+// Abort removes all that was written, unless the bundle was finished.
+func (w *Writer) Abort() {
+	for _, o := range w.records {
+		o.file.Close()
+	}
+	os.RemoveAll(w.draft)
+	w.err = cmp.Or(w.err, errors.New("the bundle was finished or aborted"))
+}
+
+func (w *Writer) addRecord(name string, record any) error {
+	if w.err == nil {
+		o := w.records[name]
+		w.err = errors.Join(json.MarshalWrite(o, record, json.Deterministic(true)), o.WriteByte('\n'))
+	}
+	return w.err
+}
+
+func (w *Writer) copyFile(name string, r io.Reader) error {
+	o, err := w.create(name)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(o, r)
+	return errors.Join(err, w.close(name, o))
+}
+
+func (w *Writer) create(name string) (*output, error) {
+	if err := w.names.add(name); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(w.draft, filepath.FromSlash(name))
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	sum := newDigest()
+	return &output{bufio.NewWriterSize(io.MultiWriter(file, sum), 64<<10), file, sum}, nil
+}
+
+// close makes a file durable, and lists it.
+func (w *Writer) close(name string, o *output) error {
+	err := errors.Join(o.Flush(), o.file.Sync(), o.file.Close())
+	w.files[name] = o.sum.file()
+	return err
+}
+
+// appendLines copies text, and ends its last line if that is left open.
+func (o *output) appendLines(r io.Reader) error {
+	last := lastByte('\n')
+	if _, err := io.Copy(io.MultiWriter(o, &last), r); err != nil || last == '\n' {
+		return err
+	}
+	return o.WriteByte('\n')
+}
+
+type lastByte byte
+
+func (b *lastByte) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		*b = lastByte(p[len(p)-1])
+	}
+	return len(p), nil
+}
