@@ -99,6 +99,9 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if head.Restoring > 0 {
+		return nil, records.ErrRestoring
+	}
 	if err := config.owns(head, signer); err != nil {
 		return nil, err
 	}

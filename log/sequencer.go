@@ -75,6 +75,10 @@ func (s *sequencer) attempt(ctx context.Context, batch []*submission) error {
 		return err
 	}
 	head := s.head.load()
+	if head.Restoring > 0 {
+		s.haltBehind("a copy that is being restored")
+		return records.ErrRestoring
+	}
 	var lines []*line
 	var entries []*ledger.Entry
 	for _, submission := range batch {

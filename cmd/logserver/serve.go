@@ -3,15 +3,18 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
+	"github.com/evidencelog/evidencelog/internal/backup"
 	"github.com/evidencelog/evidencelog/internal/httpserve"
 	"github.com/evidencelog/evidencelog/internal/logdir"
 	"github.com/evidencelog/evidencelog/internal/server"
+	"github.com/evidencelog/evidencelog/internal/static"
 	"github.com/evidencelog/evidencelog/log"
 )
 
@@ -23,6 +26,7 @@ type serveFlags struct {
 	RateLimit          uint          `default:"1000" placeholder:"N" help:"Statements a second for each issuer (${default}); 0 lifts the limit."`
 	CheckpointInterval time.Duration `placeholder:"T" help:"The least gap between checkpoints, for witnesses that limit their rate."`
 	MinFreeMB          uint32        `name:"min-free-mb" default:"256" placeholder:"N" help:"Take no statements while the store's disk has less room than this (${default})."`
+	Publish            string        `placeholder:"URL" help:"Keep a static copy current, in a folder or at s3://BUCKET/PREFIX."`
 	httpserve.TLS
 }
 
@@ -73,17 +77,28 @@ func (f *serveFlags) listen() (*httpserve.Server, error) {
 }
 
 // serve runs the log until ctx ends. It calls opened before the first request.
-func (f *serveFlags) serve(ctx context.Context, d *logdir.Dir, store log.Store, port *httpserve.Server, opened func()) error {
+func (f *serveFlags) serve(ctx context.Context, d *logdir.Dir, store log.Store, port *httpserve.Server, opened func()) (err error) {
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	l, err := log.Open(ctx, log.Config{
+	config := log.Config{
 		Store: store, Key: d.Key, Policy: d.Policy,
 		RateLimit: int(f.RateLimit), CheckpointInterval: f.CheckpointInterval,
 		HasRoom: d.HasRoom(uint64(f.MinFreeMB) << 20),
 		Metrics: metrics,
-	})
+	}
+	var published *static.Copy
+	if f.Publish != "" {
+		if published, err = backup.OpenCopy(d, f.Publish); err != nil {
+			return fmt.Errorf("--publish: %w", err)
+		}
+		config.PublishedCopy = published.Checkpoint
+	}
+	l, err := log.Open(ctx, config)
 	if err != nil {
 		return err
+	}
+	if published != nil {
+		defer static.Follow(published, l, metrics).Finish()
 	}
 	opened()
 	handler := server.New(server.Config{Log: l, Policy: d.Policy, PolicyText: d.PolicyText, Metrics: metrics, Now: time.Now})

@@ -10,12 +10,15 @@ import (
 	"github.com/evidencelog/evidencelog/log/pebblestore"
 )
 
+// ErrNoStore marks a folder whose store is gone.
+var ErrNoStore = errors.New("an old key never gets an empty tree")
+
 // OpenStore opens the log's store, which must exist.
 func (d *Dir) OpenStore(ctx context.Context) (log.Store, error) {
 	store, err := d.openStore(ctx, false)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s has the log's key but not its store, and an old key never gets an empty tree: "+
-			"bring the store back with logserver restore, or make a new log with logserver init", d.Path)
+		return nil, fmt.Errorf("%s has the log's key but not its store, and %w: "+
+			"bring the store back with logserver restore, or make a new log with logserver init", d.Path, ErrNoStore)
 	}
 	return store, err
 }

@@ -18,6 +18,9 @@ const format = 1
 // ErrEmpty means that a store holds no log.
 var ErrEmpty = errors.New("the store holds no log")
 
+// ErrRestoring is for a head whose Restoring is set.
+var ErrRestoring = errors.New("the store holds only a part of the log, because a restore did not finish: run logserver restore again")
+
 // A Head is all of a log's state that changes in place.
 type Head struct {
 	Format  int    `json:"format"`
@@ -31,6 +34,10 @@ type Head struct {
 	// Publisher is the server that is asking the witnesses, where several share
 	// the store. It only keeps them out of each other's way.
 	Publisher string `json:"publisher,omitempty"`
+
+	// Restoring is the size that an unfinished restore must reach. Until then the
+	// store lacks leaves that were signed, and nothing else may be added to it.
+	Restoring uint64 `json:"restoring,omitzero"`
 }
 
 // Published is the newest cosigned checkpoint. It is zero before the first.

@@ -13,9 +13,10 @@ import (
 // An Update is a commit in the making. Its entries are judged as in a
 // [ledger.Batch]; those appended become records.
 type Update struct {
-	// Published and Publisher go into the new head. They start as the old one's.
+	// Published, Publisher and Restoring go into the new head. They start as the old one's.
 	Published Published
 	Publisher string
+	Restoring uint64
 
 	base   *Snapshot
 	batch  *ledger.Batch
@@ -39,7 +40,7 @@ func (s *Snapshot) Begin(ctx context.Context, entries []*ledger.Entry) (*Update,
 	}
 	const recordsPerLeaf = 14 // for an attestation, which has the most
 	return &Update{
-		Published: s.Published, Publisher: s.Publisher,
+		Published: s.Published, Publisher: s.Publisher, Restoring: s.Restoring,
 		base: s, batch: batch, counts: counts,
 		hashes: make([]tiles.Hash, 0, len(entries)), writes: make([]Record, 0, recordsPerLeaf*len(entries)+1),
 	}, nil
@@ -116,7 +117,7 @@ func (u *Update) Finish() (*Commit, error) {
 	head := Head{
 		Format: format, Version: u.base.Version + 1,
 		Root: tree.Root(), Tally: state.Tally, Sealed: state.Sealed,
-		Published: u.Published, Publisher: u.Publisher,
+		Published: u.Published, Publisher: u.Publisher, Restoring: u.Restoring,
 	}
 	text, err := json.Marshal(head)
 	if err != nil {

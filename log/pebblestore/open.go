@@ -31,7 +31,8 @@ type Options struct {
 	Fatal func(error)
 }
 
-// Open opens the store in a folder.
+// Open opens the store in a folder. If another process has it open, the error
+// wraps [syscall.EAGAIN].
 func Open(dir string, o Options) (*Store, error) {
 	if o.Logger == nil {
 		o.Logger = slog.Default()
@@ -51,12 +52,20 @@ func Open(dir string, o Options) (*Store, error) {
 	case errors.Is(err, pebble.ErrDBDoesNotExist):
 		return nil, fmt.Errorf("%s holds no store: %w", dir, fs.ErrNotExist)
 	case errors.Is(err, syscall.EAGAIN):
-		return nil, fmt.Errorf("%s is in use by another process, and only one may run on it: stop that one first", dir)
+		return nil, inUse(dir)
 	case err != nil:
 		return nil, fmt.Errorf("opening the store in %s: %w", dir, classify(err))
 	}
 	return &Store{db: db}, nil
 }
+
+type inUse string
+
+func (dir inUse) Error() string {
+	return string(dir) + " is in use by another process, and only one may run on it: stop that one first"
+}
+
+func (inUse) Unwrap() error { return syscall.EAGAIN }
 
 func (o Options) pebble() *pebble.Options {
 	logger := logger{o}

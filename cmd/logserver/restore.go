@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/backup"
+	"github.com/evidencelog/evidencelog/internal/cli"
+)
+
+type restoreCommand struct {
+	Source string `arg:"" help:"A static copy or a running log: a folder, a URL or s3://BUCKET/PREFIX."`
+	upkeepFlags
+}
+
+func (*restoreCommand) Help() string {
+	return `The folder needs log.key and policy, and the log must be stopped. The whole copy is verified before anything is written. A store that is there, and behind, gets the leaves that it lacks.
+
+Example:
+
+  logserver restore /backup/log --dir /srv/log`
+}
+
+func (c *restoreCommand) Run(ctx context.Context) error {
+	d, err := c.open()
+	if err != nil {
+		return err
+	}
+	var bar stageBar
+	r, err := backup.Restore(ctx, d, c.Source, time.Now(), bar.show)
+	if bar.clear(); errors.Is(err, backup.ErrUnfit) {
+		return cli.Refused(err)
+	} else if err != nil {
+		return err
+	}
+	if c.JSON {
+		err = cli.PrintJSON(r)
+	} else {
+		fmt.Printf("The store holds %d leaves, %d of them restored now. Its root is %s.\n", r.Size, r.Size-r.From, r.Root)
+	}
+	if d.Policy.Witnessed() {
+		cli.Notef("If the log ever signed more than %d leaves, its witnesses will say so, and this store can only serve reads.", r.Size)
+	} else {
+		cli.Notef("If the log ever signed more than %d leaves, this store must only serve reads: a write would fork the log, and it has no witnesses to say so.", r.Size)
+	}
+	cli.Notef("To have every signed leaf, export after a clean stop; against a lost disk, use PostgreSQL with a synchronous standby.")
+	return err
+}

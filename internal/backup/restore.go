@@ -1,0 +1,177 @@
+package backup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/audit"
+	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/internal/logdir"
+	"github.com/evidencelog/evidencelog/internal/records"
+	"github.com/evidencelog/evidencelog/log"
+	"github.com/evidencelog/evidencelog/tiles"
+)
+
+// ErrUnfit marks a copy that was read, and cannot be restored from.
+var ErrUnfit = errors.New("nothing was restored")
+
+// A Restored says what a restore did.
+type Restored struct {
+	From uint64 `json:"from"` // the store's leaves before
+	Size uint64 `json:"size"` // and now
+	Root string `json:"root"` // in hex
+}
+
+// Restore rebuilds d's store from a copy, or adds the leaves that it lacks. It
+// writes nothing until the whole copy has passed an audit. If it is cut short
+// after that, the store is marked, and serves nothing until it is run again.
+func Restore(ctx context.Context, d *logdir.Dir, source string, now time.Time, progress Progress) (r Restored, err error) {
+	// A store that is there is locked from the start, so that a running log is noticed at once.
+	store, err := d.OpenStore(ctx)
+	if err == nil {
+		defer store.Close()
+	} else if !errors.Is(err, logdir.ErrNoStore) {
+		return r, adviseOnDamage(err)
+	}
+	tree, published, err := verifyCopy(ctx, d, source, now, progress)
+	if err != nil {
+		return r, err
+	}
+	if store == nil {
+		if store, err = d.CreateStore(ctx); err != nil {
+			return r, err
+		}
+		defer store.Close()
+	}
+	head, err := loadPrefix(ctx, store, tree)
+	if err != nil {
+		return r, adviseOnDamage(err)
+	}
+	b := &builder{store: store, head: head, goal: tree.Size()}
+	if head.Size() <= tree.Size() && (head.Published.Tally.Size < tree.Size() || published.SignedAt.After(head.Published.SignedAt) && d.Policy.Witnessed()) {
+		if err := b.catchUp(ctx, tree, published, progress); err != nil {
+			return r, fmt.Errorf("the restore did not finish, and goes on when it is run again: %w", err)
+		}
+	}
+	return Restored{From: head.Size(), Size: b.head.Size(), Root: fmt.Sprintf("%x", b.head.Root)}, nil
+}
+
+// verifyCopy audits a copy, and returns its tree and its checkpoint as the log would store it.
+func verifyCopy(ctx context.Context, d *logdir.Dir, source string, now time.Time, progress Progress) (_ *tiles.Tree, p records.Published, err error) {
+	signed, tree, err := readCopy(ctx, d.Policy, source)
+	if err != nil {
+		return nil, p, judgeCopy(err)
+	}
+	if p.Note, err = verifiedNote(signed, d.Key); err != nil {
+		return nil, p, err
+	}
+	state, err := audit.Scan(ctx, audit.Log{Policy: d.Policy, Origin: signed.Origin, Tree: tree}, audit.Hooks{
+		Progress: func(checked uint64) { progress("verifying", checked, tree.Size()) },
+	})
+	if err != nil {
+		return nil, p, judgeCopy(err)
+	}
+	// A checkpoint that nobody cosigned holds no time, and is known only to be no younger than now.
+	p.Tally, p.SignedAt = state.Tally, now.UTC()
+	if d.Policy.Witnessed() {
+		p.SignedAt = signed.WitnessedAt.UTC()
+	} else if len(signed.Cosignatures) > 0 {
+		p.SignedAt = signed.Cosignatures[0].Time.UTC()
+	}
+	if p.Date = ledger.Date(p.SignedAt); p.Date <= state.Sealed.Date {
+		sealed, _ := time.Parse(time.DateOnly, state.Sealed.Date) // the audit has checked its spelling
+		p.Date = ledger.Date(sealed.AddDate(0, 0, 1))
+	}
+	return tree, p, nil
+}
+
+func judgeCopy(err error) error {
+	_, faulty := audit.AsFault(err)
+	switch {
+	case errors.Is(err, checkpoint.ErrLogSignature):
+		return fmt.Errorf("%w: %w", ErrUnfit, err)
+	case errors.Is(err, checkpoint.ErrNoQuorum):
+		return fmt.Errorf("%w: %w: if the witnesses have changed since, restore under the policy of that time", ErrUnfit, err)
+	case faulty || errors.Is(err, checkpoint.ErrCosignature):
+		return fmt.Errorf("%w: the copy is damaged: %w: use another copy", ErrUnfit, err)
+	}
+	return err
+}
+
+// verifiedNote leaves out each line but this key's and the witnesses' that were
+// verified, since the note may become a seal's.
+func verifiedNote(signed *checkpoint.Signed, key string) (string, error) {
+	signer, err := note.NewSigner(key)
+	if err != nil {
+		return "", fmt.Errorf("%s is not a private key", logdir.LogKey)
+	}
+	// Ed25519 is deterministic, so this is the note's own line if the key signed it, and is else dropped.
+	text, err := note.Sign(&note.Note{Text: signed.Text()}, signer)
+	if err != nil {
+		return "", err
+	}
+	if signed.Origin != signer.Name() || !bytes.Contains(signed.Note, text[len(signed.Text()):]) {
+		return "", fmt.Errorf("%w: the copy is of %s, and was not signed with this folder's %s", ErrUnfit, signed.Origin, logdir.LogKey)
+	}
+	for _, c := range signed.Cosignatures {
+		text = append(text, c.Line...)
+	}
+	return string(text), nil
+}
+
+// loadPrefix returns the store's head, if the shorter of it and the copy starts the other.
+func loadPrefix(ctx context.Context, store log.Store, tree *tiles.Tree) (*records.Snapshot, error) {
+	head, err := records.Load(ctx, store)
+	if errors.Is(err, records.ErrEmpty) {
+		return records.Empty(store), nil
+	} else if err != nil {
+		return nil, err
+	}
+	if head.Restoring > tree.Size() {
+		return nil, fmt.Errorf("%w: a restore of %d leaves was begun here, and this copy has only %d: use the newer copy", ErrUnfit, head.Restoring, tree.Size())
+	}
+	shared := min(head.Size(), tree.Size())
+	stored, err := head.Tree.RootAt(ctx, shared)
+	if err != nil {
+		return nil, err
+	}
+	copied, err := tree.RootAt(ctx, shared)
+	if err == nil && stored != copied {
+		return nil, fmt.Errorf("%w: the store and the copy differ within their first %d leaves, so they are two trees: keep both, and find out which one readers have seen", ErrUnfit, shared)
+	}
+	return head, err
+}
+
+func (b *builder) catchUp(ctx context.Context, tree *tiles.Tree, published records.Published, progress Progress) error {
+	from := b.head.Size()
+	index := from
+	for leaf, err := range tree.Leaves(ctx, from, tree.Size()) {
+		if err != nil {
+			return err
+		}
+		e, err := ledger.ParseEntry(index, leaf)
+		if err == nil {
+			err = b.add(ctx, e)
+		}
+		if err != nil {
+			return err
+		}
+		if index++; index%tiles.Width == 0 {
+			progress("restoring", index-from, tree.Size()-from)
+		}
+	}
+	return b.finish(ctx, published)
+}
+
+func adviseOnDamage(err error) error {
+	if records.Damaged(err) {
+		return fmt.Errorf("%w: move it out of the way, and restore into an empty one", err)
+	}
+	return err
+}

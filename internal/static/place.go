@@ -1,0 +1,47 @@
+package static
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// A Place holds a copy's files. Its methods are called concurrently, and each
+// write is atomic and, once it returns, durable.
+type Place interface {
+	fmt.Stringer
+
+	// Get returns a file, or an error that wraps [io/fs.ErrNotExist].
+	Get(ctx context.Context, path string) ([]byte, Version, error)
+
+	Put(ctx context.Context, path string, data []byte) error
+
+	// Swap is Put, if the file still has that version.
+	Swap(ctx context.Context, path string, data []byte, old Version) error
+
+	RemoveFolder(ctx context.Context, path string) error
+}
+
+// A Version tells a file's contents from others. That of an absent file is empty.
+type Version string
+
+// errRaced is Swap's error when the version has changed.
+var errRaced = errors.New("another writer came first")
+
+// IsBucket reports whether a location is spelled as a bucket.
+func IsBucket(location string) bool {
+	return strings.HasPrefix(strings.ToLower(location), bucketScheme)
+}
+
+// Open returns the place that a folder's path or s3://BUCKET/PREFIX names. It
+// makes no request and writes nothing.
+func Open(location string) (Place, error) {
+	switch {
+	case IsBucket(location):
+		return openBucket(location[len(bucketScheme):])
+	case location == "" || strings.Contains(location, "://"):
+		return nil, errors.New("a copy goes into a folder, or to s3://BUCKET/PREFIX")
+	}
+	return folder(location), nil
+}
