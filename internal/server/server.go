@@ -63,6 +63,7 @@ func New(config Config) http.Handler {
 		"/v1/days/{date}/checkpoint":          s.read(getDailyCheckpoint),
 		"/v1/streak":                          s.read(s.heavy(asJSON(s.streak))),
 		"/policy":                             reply{contentType: typeText, cache: cacheNever, body: config.PolicyText},
+		"/openapi.json":                       reply{contentType: typeJSON, cache: cacheNever, body: openAPI},
 		"/healthz":                            replyOK,
 		"/readyz":                             route(s.getReady),
 		"/metrics":                            promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{}),

@@ -1,0 +1,8 @@
+package server
+
+import _ "embed"
+
+// openAPI describes every route. The tests in interop/openapi hold real replies against it.
+//
+//go:embed openapi.json
+var openAPI []byte
