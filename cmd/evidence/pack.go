@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/importer"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// PackFlags say what a run lacks, and override what it says.
+type PackFlags struct {
+	Subject          string   `group:"About the run:" placeholder:"NAME" help:"The model or agent that was evaluated."`
+	SubjectVersion   string   `group:"About the run:" placeholder:"TEXT" help:"Its version."`
+	Artifact         string   `group:"About the run:" placeholder:"SHA256" help:"The hash of its weights or package."`
+	Suite            string   `group:"About the run:" placeholder:"NAME" help:"The task or benchmark."`
+	SuiteRevision    string   `group:"About the run:" placeholder:"TEXT" help:"Its revision."`
+	Evaluator        string   `group:"About the run:" placeholder:"NAME" help:"The tool that ran it."`
+	EvaluatorVersion string   `group:"About the run:" placeholder:"TEXT" help:"That tool's version."`
+	Result           string   `group:"About the run:" placeholder:"WORD" help:"How it ended: completed, blocked, unknown or invalidated."`
+	PlannedSamples   *uint64  `group:"About the run:" placeholder:"N" help:"How many samples it set out to do."`
+	Phase            *uint64  `group:"About the run:" placeholder:"N" help:"The methodology's phase (default: 0)."`
+	Comparability    string   `group:"About the run:" placeholder:"TEXT" help:"Only runs with equal markers are compared (default: a hash of what was asked)."`
+	CreatedAt        cli.Time `group:"About the run:" placeholder:"TIME" help:"When it ran (default: the run's own time, else now)."`
+	Plan             string   `group:"About the run:" placeholder:"ID" help:"The logged plan that promised it."`
+}
+
+// given reports whether any of the flags is set.
+func (f PackFlags) given() bool { return f != PackFlags{} }
+
+func (f PackFlags) options() importer.Options {
+	return importer.Options{
+		Subject:        statement.Subject{Ref: f.Subject, Version: f.SubjectVersion, Artifact: strings.TrimPrefix(strings.ToLower(f.Artifact), "sha256:")},
+		Suite:          statement.Suite{ID: f.Suite, Revision: f.SuiteRevision},
+		Evaluator:      statement.Evaluator{ID: f.Evaluator, Version: f.EvaluatorVersion},
+		Result:         statement.Result(strings.ToLower(f.Result)),
+		PlannedSamples: f.PlannedSamples,
+		Phase:          f.Phase,
+		Comparability:  f.Comparability,
+		CreatedAt:      f.CreatedAt.Time,
+		Plan:           strings.ToLower(f.Plan),
+		Now:            time.Now(),
+	}
+}
+
+// pack packs a source with a progress bar, and prints each warning once.
+func (f PackFlags) pack(ctx context.Context, source, out string) ([]importer.Packed, error) {
+	bar, shown, options := cli.ByteProgress("Packing", 1), "Packing", f.options()
+	options.Progress = func(step string, done, total int64) {
+		if total++; step != shown { // one more, since a bar that was once full stays finished
+			bar.Finish()
+			bar, shown = cli.ByteProgress(step, total), step
+		} else if total != bar.GetMax64() {
+			bar.ChangeMax64(total)
+		}
+		bar.Set64(done)
+	}
+	packed, err := importer.Pack(ctx, source, out, options)
+	bar.Finish()
+
+	bundles := map[string]int{} // by warning
+	for _, p := range packed {
+		for _, warning := range p.Warnings {
+			bundles[warning]++
+		}
+	}
+	for _, p := range packed {
+		for _, warning := range p.Warnings {
+			if n := bundles[warning]; n > 1 && n == len(packed) {
+				cli.Notef("warning: %s: %s", out, warning)
+				delete(bundles, warning)
+			} else if n > 0 {
+				cli.Notef("warning: %s: %s", p.Path, warning)
+			}
+		}
+	}
+	return packed, err
+}
+
+type packCommand struct {
+	Source string `arg:"" help:"A log of Inspect, lm-eval or promptfoo; a folder of the NDJSON files; or a folder of such runs."`
+	Out    string `placeholder:"DIR" help:"Where to write the bundle (default: beside the source, as .bundle). Several go in folders beneath it."`
+	PackFlags
+	JSONFlag
+}
+
+func (packCommand) Help() string {
+	return `Nothing leaves this machine. The same input always gives the same bundle ID.
+
+Example:
+
+  evidence pack logs/run.eval --out run.bundle
+  evidence pack rows --subject my-agent --suite refunds --suite-revision 3 \
+    --evaluator my-harness --evaluator-version 1.2 --created-at 2026-08-22`
+}
+
+func (c packCommand) Run(ctx context.Context) error {
+	if c.Out == "" {
+		c.Out = importer.BundlePath(c.Source)
+	}
+	packed, err := c.pack(ctx, c.Source, c.Out)
+	if err != nil {
+		return err
+	}
+	for _, p := range packed {
+		if c.JSON {
+			err = cli.PrintJSON(p)
+		} else {
+			_, err = fmt.Print(describePacked(p))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func describePacked(p importer.Packed) string {
+	var text strings.Builder
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(&text, "  %-10s %s\n", name, cli.Safe(strings.TrimSpace(fmt.Sprintf(format, args...))))
+	}
+	s, verb := p.Summary, "Packed"
+	if p.Kept {
+		verb = "Already packed:"
+	}
+	fmt.Fprintln(&text, verb, cli.Safe(p.Path))
+	row("bundle", "%s", p.ID)
+	row("subject", "%s %s", s.Subject.Ref, s.Subject.Version)
+	row("suite", "%s, revision %s", s.Suite.ID, s.Suite.Revision)
+	row("evaluator", "%s %s", s.Evaluator.ID, s.Evaluator.Version)
+	row("result", "%s", s.Result)
+	row("samples", "%d", s.Samples)
+	for _, metric := range slices.Sorted(maps.Keys(s.Scores)) {
+		score, spread := s.Scores[metric], ""
+		if score.Stderr != nil {
+			spread = fmt.Sprintf(" ± %.4g", *score.Stderr)
+		}
+		row("score", "%s: %.4g%s (n=%d)", metric, score.Mean, spread, score.N)
+	}
+	return text.String()
+}

@@ -1,0 +1,189 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+func init() {
+	register(format{
+		name:   "Inspect",
+		claims: func(s *source) bool { return s.outline["/eval/task"] || isEvalArchive(s) },
+		read:   readInspect,
+	})
+}
+
+// An inspectLog is an Inspect log without its samples.
+type inspectLog struct {
+	Status      string         `json:"status"`
+	Invalidated bool           `json:"invalidated"`
+	Eval        inspectEval    `json:"eval"`
+	Plan        inspectPlan    `json:"plan"`
+	Results     inspectResults `json:"results"`
+}
+
+type inspectEval struct {
+	Created     string            `json:"created"`
+	Task        string            `json:"task"`
+	TaskVersion label             `json:"task_version"`
+	TaskArgs    map[string]any    `json:"task_args"`
+	Model       string            `json:"model"`
+	Packages    map[string]string `json:"packages"`
+	Dataset     struct {
+		Samples   *uint64 `json:"samples"`
+		SampleIDs []label `json:"sample_ids"`
+	} `json:"dataset"`
+	Config struct {
+		Limit  any    `json:"limit"` // a count, or [from, to]
+		Epochs uint64 `json:"epochs"`
+	} `json:"config"`
+}
+
+type inspectPlan struct {
+	Steps []struct {
+		Solver string         `json:"solver"`
+		Params map[string]any `json:"params"`
+	} `json:"steps"`
+}
+
+type inspectResults struct {
+	TotalSamples uint64            `json:"total_samples"`
+	Scores       []inspectHeadline `json:"scores"`
+
+	// Version 1 had one scorer.
+	Scorer  inspectHeadline `json:"scorer"`
+	Metrics inspectMetrics  `json:"metrics"`
+}
+
+type inspectHeadline struct {
+	Name    string         `json:"name"` // the scorer, or a key of its dict
+	Scorer  string         `json:"scorer"`
+	Metrics inspectMetrics `json:"metrics"`
+}
+
+type inspectMetrics map[string]struct {
+	Value *float64 `json:"value"`
+}
+
+func readInspect(j *job, src *source) error {
+	j.expect(2 * src.size)
+	d, err := j.begin("")
+	if err != nil {
+		return err
+	}
+	var log inspectLog
+	sample := func(s *stream) error {
+		var sample inspectSample
+		if err := s.decode(&sample); err != nil {
+			return err
+		}
+		return sample.write(d, cmp.Or(log.Results.Scorer.Name, "score"))
+	}
+	if isEvalArchive(src) {
+		err = readEvalArchive(j, src, &log, sample)
+	} else {
+		err = j.readJSON(src.path, func(s *stream) error { return log.read(s, sample) })
+	}
+	if err != nil {
+		return err
+	}
+	return d.finish(log.describe(d), src.path)
+}
+
+// read decodes a log in the JSON format, calling sample at each of its samples.
+func (l *inspectLog) read(s *stream, sample func(*stream) error) error {
+	header := map[string]any{
+		"status": &l.Status, "invalidated": &l.Invalidated, "eval": &l.Eval, "plan": &l.Plan, "results": &l.Results,
+	}
+	return s.members(func(name string) error {
+		if name == "samples" {
+			return s.elements(func() error { return sample(s) })
+		}
+		if member, ok := header[name]; ok {
+			return s.decode(member)
+		}
+		return s.skip()
+	})
+}
+
+func (l *inspectLog) describe(d *draft) run {
+	r := run{
+		subject:   statement.Subject{Ref: l.Eval.Model},
+		suite:     statement.Suite{ID: l.Eval.Task, Revision: string(l.Eval.TaskVersion)},
+		evaluator: statement.Evaluator{ID: "inspect_ai", Version: l.Eval.Packages["inspect_ai"]},
+		result:    l.result(),
+		planned:   l.planned(),
+		created:   parseTime(l.Eval.Created),
+		settings:  []any{l.Eval.TaskArgs, l.Plan.Steps},
+	}
+	headlines := append(l.Results.Scores, inspectHeadline{Name: l.Results.Scorer.Name, Metrics: l.Results.Metrics})
+	for _, h := range headlines {
+		metric := h.Name
+		if h.Scorer != "" && d.scored[h.Scorer+"/"+h.Name] {
+			metric = h.Scorer + "/" + h.Name
+		}
+		for _, name := range slices.Sorted(maps.Keys(h.Metrics)) {
+			switch value := h.Metrics[name].Value; name {
+			case "accuracy", "mean":
+				if value != nil {
+					r.headlines = append(r.headlines, headline{metric, *value})
+				}
+			case "stderr", "std", "var", "bootstrap_std", "bootstrap_stderr":
+			default:
+				d.leaveOut(fmt.Sprintf("%s of %s", name, metric))
+			}
+		}
+	}
+	return r
+}
+
+func (l *inspectLog) result() statement.Result {
+	switch {
+	case l.Invalidated:
+		return statement.ResultInvalidated
+	case l.Status == "success":
+		return statement.ResultCompleted
+	case l.Status == "cancelled" || l.Status == "error":
+		return statement.ResultBlocked
+	}
+	return statement.ResultUnknown
+}
+
+// planned returns the number of samples after any limit, if the log tells.
+func (l *inspectLog) planned() *uint64 {
+	dataset, config := l.Eval.Dataset, l.Eval.Config
+	if len(dataset.SampleIDs) > 0 {
+		return new(uint64(len(dataset.SampleIDs)))
+	}
+	if l.Results.TotalSamples > 0 {
+		return new(l.Results.TotalSamples / max(config.Epochs, 1))
+	}
+	from, to := 0.0, config.Limit
+	if pair, ok := to.([]any); ok && len(pair) == 2 {
+		from, _ = pair[0].(float64)
+		to = pair[1]
+	}
+	end, limited := to.(float64)
+	if !limited {
+		return dataset.Samples
+	}
+	if dataset.Samples != nil {
+		end = min(end, float64(*dataset.Samples))
+	}
+	return new(uint64(max(end-from, 0)))
+}
+
+// parseTime reads an ISO 8601 time, as UTC if it has no offset. It returns the
+// zero time for anything else.
+func parseTime(text string) time.Time {
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		t, _ = time.Parse(time.RFC3339, text+"Z")
+	}
+	return t
+}

@@ -1,0 +1,107 @@
+package importer
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// An archive that grows over maxRatio times, and past freeGrowth, is a bomb.
+const (
+	maxRatio   = 1000
+	freeGrowth = 64 << 20
+)
+
+// isEvalArchive looks only at the start, so that a cut-off log is still known.
+func isEvalArchive(s *source) bool {
+	const nameOffset = 30 // in a zip's first header
+	if !bytes.HasPrefix(s.head, []byte("PK\x03\x04")) {
+		return false
+	}
+	first := string(s.head[min(nameOffset, len(s.head)):])
+	return strings.EqualFold(filepath.Ext(s.path), ".eval") ||
+		strings.HasPrefix(first, "_journal/") || strings.HasPrefix(first, "header.json")
+}
+
+// readEvalArchive decodes a .eval file's header into log, and calls sample for
+// each of its samples in the order of their names.
+func readEvalArchive(j *job, src *source, log *inspectLog, sample func(*stream) error) error {
+	f, err := j.open(src.path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	archive, err := openArchive(f, src.size)
+	if err != nil {
+		return inFile(src.path, err)
+	}
+	latest := map[string]*zip.File{}
+	for _, member := range archive.File {
+		latest[member.Name] = member
+	}
+	header := latest["header.json"]
+	if header == nil {
+		header = latest["_journal/start.json"] // the run never ended
+	}
+	if header == nil {
+		return inFile(src.path, errors.New("this zip has no header.json, so it is not an Inspect log"))
+	}
+	readers := map[*zip.File]func(*stream) error{header: func(s *stream) error { return s.decode(log) }}
+	for name, member := range latest {
+		if strings.HasPrefix(name, "samples/") && strings.HasSuffix(name, ".json") {
+			readers[member] = sample
+		}
+	}
+	slices.SortStableFunc(archive.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
+	for _, member := range archive.File {
+		if err := readMember(j, src.path, member, readers[member]); err != nil {
+			return inFile(src.path, fmt.Errorf("%s: %w", member.Name, explain(err)))
+		}
+	}
+	return nil
+}
+
+func openArchive(r io.ReaderAt, size int64) (*zip.Reader, error) {
+	archive, err := zip.NewReader(r, size)
+	if err != nil {
+		return nil, fmt.Errorf("it is cut off or damaged (%w): let the run finish, or copy the file again", err)
+	}
+	archive.RegisterDecompressor(zstd.ZipMethodWinZip, unzstd)
+	room := uint64(max(size*maxRatio, freeGrowth))
+	for _, member := range archive.File {
+		// The zip reader holds each member to the size that it declares.
+		if member.UncompressedSize64 > room {
+			return nil, fmt.Errorf("it would unpack to over %d times its size, as a zip bomb does: check where it came from", maxRatio)
+		}
+		room -= member.UncompressedSize64
+	}
+	return archive, nil
+}
+
+var unzstd = zstd.ZipDecompressor()
+
+// readMember decodes a member with read. With none, it only checks the member
+// for damage and credentials.
+func readMember(j *job, path string, member *zip.File, read func(*stream) error) error {
+	if read != nil && member.UncompressedSize64 > maxRecord {
+		return tooLong(maxRecord)
+	}
+	r, err := member.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	text := j.watch(path, r)
+	if read == nil {
+		_, err := io.Copy(io.Discard, text)
+		return err
+	}
+	return readWhole(text, read)
+}

@@ -1,0 +1,293 @@
+package importer
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
+
+	"github.com/evidencelog/evidencelog/internal/textfile"
+)
+
+// maxRecord bounds what is decoded at once: a sample, a result or a header.
+const maxRecord = 512 << 20
+
+// A stream reads JSON of any length, one record at a time.
+type stream struct {
+	*jsontext.Decoder
+	budget *budget
+}
+
+func newStream(r io.Reader, limit int64, options ...jsontext.Options) *stream {
+	b := &budget{r: r, limit: limit}
+	return &stream{jsontext.NewDecoder(b, options...), b}
+}
+
+// toolStream reads JSON as Python and JavaScript write it: with NaN and
+// Infinity, which become null, and with escapes of half a surrogate pair.
+func toolStream(text io.Reader) *stream {
+	text = transform.NewReader(transform.NewReader(text, encoding.UTF8Validator), &finite{})
+	return newStream(text, maxRecord, jsontext.AllowInvalidUTF8(true))
+}
+
+// decode reads the next record into v.
+func (s *stream) decode(v any) error {
+	s.budget.used = 0
+	return json.UnmarshalDecode(s.Decoder, v)
+}
+
+// skip passes over the next value, whatever its length.
+func (s *stream) skip() error {
+	for depth := s.StackDepth(); ; {
+		s.budget.used = 0
+		if _, err := s.ReadToken(); err != nil || s.StackDepth() == depth {
+			return err
+		}
+	}
+}
+
+// members calls read with each name in the next object. It must consume the value.
+func (s *stream) members(read func(name string) error) error {
+	return s.within('{', '}', func() error {
+		name, err := s.ReadToken()
+		if err != nil {
+			return err
+		}
+		return read(name.String())
+	})
+}
+
+// elements calls read at each element of the next array. It must consume it.
+func (s *stream) elements(read func() error) error {
+	return s.within('[', ']', read)
+}
+
+func (s *stream) within(open, end jsontext.Kind, read func() error) error {
+	first, err := s.ReadToken()
+	if err != nil || first.Kind() == 'n' {
+		return err
+	}
+	if first.Kind() != open {
+		return fmt.Errorf("%s should start with %v", s.StackPointer(), open)
+	}
+	for s.PeekKind() != end {
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	_, err = s.ReadToken()
+	return err
+}
+
+// records calls read at each value of a file that holds one value after
+// another, or arrays of them.
+func (s *stream) records(read func() error) error {
+	for {
+		var err error
+		switch s.PeekKind() {
+		case jsontext.KindInvalid:
+			return s.end()
+		case '[':
+			err = s.elements(read)
+		default:
+			err = read()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// end checks that nothing is left.
+func (s *stream) end() error {
+	_, err := s.ReadToken()
+	switch err {
+	case io.EOF:
+		return nil
+	case nil:
+		return errors.New("more follows the end of its JSON: keep one run in each file")
+	}
+	return err
+}
+
+// A budget fails a reader that gives over limit bytes for one record.
+type budget struct {
+	r           io.Reader
+	used, limit int64
+}
+
+func (b *budget) Read(p []byte) (int, error) {
+	if b.used > b.limit {
+		return 0, tooLong(b.limit)
+	}
+	n, err := b.r.Read(p)
+	b.used += int64(n)
+	return n, err
+}
+
+type tooLong int64
+
+func (limit tooLong) Error() string {
+	return fmt.Sprintf("one record is over the limit of %d MiB", limit>>20)
+}
+
+// explain puts the usual faults of a JSON file in words for its owner.
+func explain(err error) error {
+	var long tooLong
+	var syntax *jsontext.SyntacticError
+	var meaning *json.SemanticError
+	switch {
+	case errors.As(err, &long):
+		return long
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return errors.New("it is cut off: let the run finish, or copy the file again")
+	case errors.Is(err, encoding.ErrInvalidUTF8):
+		return errors.New("it is not UTF-8 or UTF-16: save it as UTF-8")
+	case errors.As(err, &syntax):
+		return fmt.Errorf("it is not valid JSON%s: %w", at(syntax.JSONPointer), syntax.Err)
+	case errors.Is(err, json.ErrUnknownName) && errors.As(err, &meaning):
+		return fmt.Errorf("the member%s is not known: remove it, or check its spelling", at(meaning.JSONPointer))
+	case errors.As(err, &meaning):
+		return fmt.Errorf("the value%s is not of the type that belongs there", at(meaning.JSONPointer))
+	}
+	return err
+}
+
+func at(p jsontext.Pointer) string {
+	if p == "" {
+		return ""
+	}
+	return " at " + string(p)
+}
+
+// finite is a transformer that spells NaN and Infinity as null.
+type finite struct{ inString bool }
+
+func (f *finite) Reset() { f.inString = false }
+
+func (f *finite) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for nSrc < len(src) {
+		rest, room := src[nSrc:], len(dst)-nDst
+		if room < len("null") {
+			return nDst, nSrc, transform.ErrShortDst
+		}
+		if n := f.plain(rest[:min(len(rest), room)]); n > 0 {
+			nDst += copy(dst[nDst:], rest[:n])
+			nSrc += n
+			continue
+		}
+		if len(rest) < len("-Infinity") && !atEOF {
+			return nDst, nSrc, transform.ErrShortSrc
+		}
+		n, out := 1, rest[:1]
+		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+			if bytes.HasPrefix(rest, []byte(word)) {
+				n, out = len(word), []byte("null")
+			}
+		}
+		nDst += copy(dst[nDst:], out)
+		nSrc += n
+	}
+	return nDst, nSrc, nil
+}
+
+// plain returns how much of text surely needs no change.
+func (f *finite) plain(text []byte) int {
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			f.inString = !f.inString
+		case c == '\\':
+			if i++; i == len(text) {
+				return i - 1
+			}
+		case !f.inString && (c == 'N' || c == 'I' || c == '-'):
+			return i
+		}
+	}
+	return len(text)
+}
+
+// outlineLength is how much of a file decides its format.
+const outlineLength = 4 << 20
+
+// outline lists the JSON pointers, up to three deep, near the start of a file.
+func outline(r io.Reader) map[string]bool {
+	found := map[string]bool{}
+	s := toolStream(io.LimitReader(textfile.NewReader(r), outlineLength))
+	for {
+		if _, err := s.ReadToken(); err != nil || s.StackDepth() == 0 {
+			return found
+		}
+		if s.StackDepth() <= 3 {
+			found[string(s.StackPointer())] = true
+		}
+	}
+}
+
+// encode returns v as compact JSON in valid UTF-8, with sorted map keys.
+func encode(v any) jsontext.Value {
+	// Only values that were decoded from JSON come here, so this cannot fail.
+	data, _ := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return data
+}
+
+// tidy is encode for a value that a record may leave out.
+func tidy(v jsontext.Value) jsontext.Value {
+	if len(v) == 0 || v.Kind() == 'n' {
+		return nil
+	}
+	return encode(v)
+}
+
+// canonical is encode for a value that is hashed: the order of its members and
+// the spelling of its numbers make no difference.
+func canonical(v any) jsontext.Value {
+	data := encode(v)
+	_ = data.Canonicalize() // it is valid
+	return data
+}
+
+// label is text that some versions of a tool write as a number.
+type label string
+
+func (l *label) UnmarshalJSON(data []byte) error {
+	if jsontext.Value(data).Kind() == '"' {
+		return json.Unmarshal(data, (*string)(l), jsontext.AllowInvalidUTF8(true))
+	}
+	if kind := jsontext.Value(data).Kind(); kind == '{' || kind == '[' {
+		return errors.ErrUnsupported
+	}
+	*l = label(strings.TrimPrefix(string(data), "null"))
+	return nil
+}
+
+// number reads a decoded number or boolean.
+func number(v any) (float64, bool) {
+	switch v {
+	case true:
+		return 1, true
+	case false:
+		return 0, true
+	}
+	f, ok := v.(float64)
+	return f, ok
+}
+
+// str returns a decoded string, and "" for any other value.
+func str(v any) string {
+	s, _ := v.(string)
+	return s
+}
+
+// member returns a member of a decoded object, and nil for any other value.
+func member(v any, name string) any {
+	object, _ := v.(map[string]any)
+	return object[name]
+}

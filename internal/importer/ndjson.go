@@ -1,0 +1,171 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/textfile"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+const ndjsonFormat = "a folder of the NDJSON files"
+
+func init() { register(format{name: ndjsonFormat, claims: isNDJSONFolder, read: readNDJSONFolder}) }
+
+var recordFiles = []string{bundle.InputsFile, bundle.OutputsFile, bundle.ToolEventsFile, bundle.VerdictsFile, bundle.ScoresFile}
+
+// recordFile returns which of the five files a name stands for, or "".
+func recordFile(name string) string {
+	name = strings.Replace(strings.ToLower(name), ".jsonl", ".ndjson", 1)
+	if !slices.Contains(recordFiles, name) {
+		return ""
+	}
+	return name
+}
+
+// isNDJSONFolder wants two of the files if they end in .jsonl, since all sorts
+// of folders hold an outputs.jsonl.
+func isNDJSONFolder(s *source) bool {
+	if !s.folder || isBundle(s.path) {
+		return false
+	}
+	entries, _ := os.ReadDir(s.path)
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return recordFile(e.Name()) == "" })
+	return len(entries) > 1 || len(entries) == 1 && strings.EqualFold(filepath.Ext(entries[0].Name()), ".ndjson")
+}
+
+// An ndjsonFolder is what a harness wrote.
+type ndjsonFolder struct {
+	records     map[string]string // paths, by their names in a bundle
+	sources     []string          // paths beneath source/
+	attribution string
+	others      []string
+}
+
+func readNDJSONFolder(j *job, src *source) error {
+	given := j.options.override(run{})
+	if flags := given.fillIn(); len(flags) > 0 {
+		return inFile(src.path, errors.New("the NDJSON files do not say what was run: give "+strings.Join(flags, ", ")))
+	}
+	folder, err := listNDJSONFolder(j, src.path)
+	if err != nil {
+		return err
+	}
+	found, err := folder.describe()
+	if err != nil {
+		return err
+	}
+	d, err := j.begin("")
+	if err != nil {
+		return err
+	}
+	if len(folder.others) > 0 {
+		d.warnf("left out, since a bundle takes other files only from source/: %.300s", strings.Join(folder.others, ", "))
+	}
+	for _, name := range recordFiles {
+		if path := folder.records[name]; path != "" {
+			if err := copyRecords(d, path, name); err != nil {
+				return err
+			}
+		}
+	}
+	for _, path := range folder.sources {
+		if err := keepSource(d, src.path, path); err != nil {
+			return err
+		}
+	}
+	err = d.finish(found)
+	if fault, ok := errors.AsType[*bundle.Fault](err); ok && fault.Line > 0 {
+		return locate(fault, folder.records[fault.File])
+	}
+	if err == nil && d.Summary.Samples == 0 {
+		return inFile(folder.records[bundle.InputsFile], errors.New("it is empty: write a line for each sample"))
+	}
+	return err
+}
+
+func listNDJSONFolder(j *job, dir string) (*ndjsonFolder, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &ndjsonFolder{records: map[string]string{}}
+	for _, entry := range entries {
+		path, name := filepath.Join(dir, entry.Name()), recordFile(entry.Name())
+		switch {
+		case name != "" && f.records[name] != "":
+			err = fmt.Errorf("%s and %s would be the same file in a bundle: keep one", f.records[name], path)
+		case name != "":
+			f.records[name], err = path, j.expectFile(path, 1)
+		case strings.EqualFold(entry.Name(), bundle.AttributionFile):
+			f.attribution = path
+		case entry.Name() == "source" && isDir(path):
+			err = f.listSources(j, path)
+		case !isClutter(entry.Name()) && !isBundle(path):
+			f.others = append(f.others, entry.Name())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if f.records[bundle.InputsFile] == "" {
+		return nil, inFile(dir, errors.New("it lacks "+bundle.InputsFile+", which lists the samples"))
+	}
+	return f, nil
+}
+
+func (f *ndjsonFolder) listSources(j *job, dir string) error {
+	return filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case isClutter(entry.Name()) && entry.IsDir():
+			return filepath.SkipDir
+		case isClutter(entry.Name()) || entry.IsDir():
+			return nil
+		}
+		f.sources = append(f.sources, path)
+		return j.expectFile(path, 2)
+	})
+}
+
+// describe reads the phase and comparability of any attribution.json. The judge
+// mode is not the harness's to say: it follows the verdicts.
+func (f *ndjsonFolder) describe() (run, error) {
+	var a statement.Attribution
+	if f.attribution != "" {
+		text, err := textfile.Read(f.attribution, 1<<20)
+		if err != nil {
+			return run{}, err
+		}
+		if err := json.Unmarshal(text, &a, json.RejectUnknownMembers(true)); err != nil {
+			return run{}, inFile(f.attribution, explain(err))
+		}
+	}
+	return run{result: statement.ResultCompleted, phase: a.Phase, comparability: a.Comparability}, nil
+}
+
+// keepSource reads a file of unknown form once for credentials, and copies it.
+func keepSource(d *draft, dir, path string) error {
+	f, err := d.job.open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, readErr := io.Copy(io.Discard, d.job.watch(path, textfile.NewReader(f)))
+	name, err := filepath.Rel(filepath.Join(dir, "source"), path)
+	if err := cmp.Or(readErr, err); err != nil {
+		return err
+	}
+	return d.keep(path, filepath.ToSlash(name))
+}
