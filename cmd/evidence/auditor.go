@@ -1,3 +1,5 @@
 package main
 
-type auditorCommands struct{}
+type auditorCommands struct {
+	Audit auditCommand `cmd:"" help:"Read the whole log, and check all that can be checked."`
+}

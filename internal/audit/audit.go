@@ -3,8 +3,8 @@
 // keys, identity and references, and each seal. It needs only a checkpoint and
 // tiles, and its memory does not grow with the number of leaves.
 //
-// [Scan] does that once. An [Auditor] keeps its position in a store, and goes on
-// from there as the log grows.
+// [Scan] does that once, and [Run] does it for the checkpoint that a log serves.
+// An [Auditor] keeps its position in a store, and goes on from there as the log grows.
 package audit
 
 import (
@@ -64,7 +64,16 @@ type Fault struct {
 	Err   error
 }
 
-func (f *Fault) Error() string { return fmt.Sprintf("leaf %d is bad: %v", f.Index, f.Err) }
+func (f *Fault) Error() string {
+	if f.InTiles() {
+		return f.Err.Error()
+	}
+	return fmt.Sprintf("leaf %d is bad: %v", f.Index, f.Err)
+}
+
+// InTiles reports whether the fault is in what was served, which a sound copy
+// would mend, and not in what the log signed for.
+func (f *Fault) InTiles() bool { return errors.As(f.Err, new(*tiles.MismatchError)) }
 
 func (f *Fault) Unwrap() error { return f.Err }
 

@@ -15,7 +15,9 @@ func TestVectors(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	source := func(_ context.Context, tile tiles.Tile) ([]byte, error) { return vectors.Read(t, "log/"+tile.Path()), nil }
+	source := func(_ context.Context, tile tiles.Tile) ([]byte, error) {
+		return vectors.Read(t, "log/"+tile.Path()), nil
+	}
 	tree, err := tiles.Open(t.Context(), source, head.Size, head.Root)
 	if err != nil {
 		t.Fatal(err)
