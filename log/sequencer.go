@@ -41,11 +41,11 @@ func (l *Log) sequence(ctx context.Context) {
 // run commits a batch, judging it afresh each time that an attempt fails.
 func (s *sequencer) run(ctx context.Context, batch []*submission) {
 	for pause := backoff(0); ; {
-		batch = slices.DeleteFunc(s.queue.fill(batch), s.queue.dropAbandoned)
+		batch = slices.DeleteFunc(batch, s.queue.dropAbandoned)
 		refusal := s.awaitHealth(ctx)
 		var err error
 		if refusal == nil {
-			err = s.attempt(ctx, batch)
+			batch, err = s.attemptInTurn(ctx, batch)
 		}
 		switch {
 		case err == nil:
@@ -65,15 +65,29 @@ func (s *sequencer) run(ctx context.Context, batch []*submission) {
 	}
 }
 
+// attemptInTurn catches up with other servers, and only then fills the batch,
+// which it returns.
+func (s *sequencer) attemptInTurn(ctx context.Context, batch []*submission) ([]*submission, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
+	defer cancel()
+	if store, ok := s.config.Store.(TurnTaker); ok {
+		end, err := store.TakeTurn(ctx)
+		if err != nil {
+			return batch, err
+		}
+		defer end()
+	}
+	if err := s.follow(ctx); err != nil {
+		return batch, err
+	}
+	batch = slices.DeleteFunc(s.queue.fill(batch), s.queue.dropAbandoned)
+	return batch, s.attempt(ctx, batch)
+}
+
 // attempt makes one commit of the batch, and of the checkpoint that waits to be
 // stored. A crash at any line leaves either the old head or the new one, and
 // nothing has been signed or shown that depends on the new one.
 func (s *sequencer) attempt(ctx context.Context, batch []*submission) error {
-	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
-	defer cancel()
-	if err := s.follow(ctx); err != nil {
-		return err
-	}
 	head := s.head.load()
 	if head.Restoring > 0 {
 		s.haltBehind("a copy that is being restored")

@@ -36,11 +36,20 @@ type Store interface {
 	Close() error
 }
 
+// A TurnTaker is a shared [Store] that lines up the servers who want to commit,
+// so that none starves and none does its work twice. Safety never rests on it.
+type TurnTaker interface {
+	// TakeTurn waits for this server's turn, which lasts until its next Commit or
+	// until it calls end. Its error counts as one from Commit.
+	TakeTurn(ctx context.Context) (end func(), err error)
+}
+
 // A Record is a key and its value.
 type Record = struct{ Key, Value []byte }
 
 // A Range is up to Limit keys from From up to, but not including, To, in byte
-// order. With Reverse, they are the last such keys, highest first.
+// order. With Reverse, they are the last such keys, highest first. A nil To
+// is no bound.
 type Range = struct {
 	From, To []byte
 	Limit    int

@@ -1,0 +1,135 @@
+package pgstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Options adjust a store. The zero value opens one that exists.
+type Options struct {
+	// Create allows the table to be made where there is none. Without it, the
+	// error for that wraps [fs.ErrNotExist].
+	Create bool
+}
+
+// Every query goes by the primary key, whatever the planner has learned of a
+// table that was once small. The time-out frees the turn of a frozen server.
+const sessionSettings = `
+	SET plan_cache_mode = force_generic_plan;
+	SET enable_seqscan = off;
+	SET enable_bitmapscan = off;
+	SET jit = off;
+	SET client_min_messages = warning;
+	SET idle_in_transaction_session_timeout = '1500ms'`
+
+const createTable = `CREATE TABLE IF NOT EXISTS evidencelog (key bytea PRIMARY KEY, value bytea NOT NULL)`
+
+// Open connects to the database at a postgres:// URL. As with libpq, the URL may
+// list several hosts, of which the one that takes writes is used, and the password
+// may come from PGPASSWORD or a password file. No error holds the password.
+//
+// It refuses a database whose settings could lose a commit.
+func Open(ctx context.Context, address string, o Options) (*Store, error) {
+	config, err := parse(address)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{writer: newWriter(config.ConnConfig.Copy())}
+	if err = s.writer.connect(ctx); err == nil {
+		err = prepare(ctx, s.writer.conn, o)
+	}
+	if err == nil {
+		s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	}
+	if err != nil {
+		s.writer.drop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func prepare(ctx context.Context, conn *pgx.Conn, o Options) error {
+	if err := checkDurable(conn.QueryRow(ctx, "SELECT "+durabilitySettings)); err != nil {
+		return err
+	}
+	var exists bool
+	if err := conn.QueryRow(ctx, `SELECT to_regclass('evidencelog') IS NOT NULL`).Scan(&exists); err != nil || exists {
+		return err
+	}
+	if !o.Create {
+		return fmt.Errorf("the database has no table evidencelog: %w", fs.ErrNotExist)
+	}
+	_, err := conn.Exec(ctx, createTable)
+	return err
+}
+
+func parse(address string) (*pgxpool.Config, error) {
+	if _, err := WithoutPassword(address); err != nil {
+		return nil, err
+	}
+	config, err := pgxpool.ParseConfig(address)
+	if err != nil {
+		// pgx quotes the URL, and hides its password only as well as it can.
+		return nil, errors.New("the store's URL has a parameter that is not valid, or names a file that cannot be read: check it with psql")
+	}
+	c := config.ConnConfig
+	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, 5*time.Second)
+	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "evidencelog")
+	c.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite // a standby's reads could be behind a receipt
+	c.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error { return conn.Exec(ctx, sessionSettings).Close() }
+	// A reader who hangs up should not cost a connection.
+	c.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
+		return &pgconn.DeadlineContextWatcherHandler{Conn: conn.Conn(), DeadlineDelay: 250 * time.Millisecond}
+	}
+	return config, nil
+}
+
+// WithoutPassword returns a store's URL as it may be shown or saved.
+func WithoutPassword(address string) (string, error) {
+	u, err := url.Parse(address)
+	// An @ after the host is the end of a password that held a /, ? or #.
+	if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" || u.Opaque != "" ||
+		strings.Contains(u.EscapedPath()+u.RawQuery, "@") || strings.Contains(address, "#") {
+		return "", errors.New("the store's URL must read postgres://USER[:PASSWORD]@HOST[:PORT]/DATABASE, with any / ? # @ or % in the password percent-encoded")
+	}
+	if u.User != nil {
+		u.User = url.User(u.User.Username())
+	}
+	var kept []string
+	for parameter := range strings.SplitSeq(u.RawQuery, "&") {
+		written, _, _ := strings.Cut(parameter, "=")
+		if name, err := url.QueryUnescape(written); err == nil && !strings.Contains(strings.ToLower(name), "password") {
+			kept = append(kept, parameter)
+		}
+	}
+	u.RawQuery = strings.Join(kept, "&")
+	return u.String(), nil
+}
+
+const durabilitySettings = `current_setting('fsync'), current_setting('synchronous_commit'), current_setting('synchronous_standby_names')`
+
+func checkDurable(settings pgx.Row) error {
+	var fsync, commit, standbys string
+	switch err := settings.Scan(&fsync, &commit, &standbys); {
+	case err != nil:
+		return err
+	case fsync != "on":
+		return errors.New("the database has fsync = off, so a power cut would lose logged statements: turn it on")
+	case commit == "off":
+		return errors.New("the database has synchronous_commit = off, so a crash would lose logged statements: turn it on")
+	case standbys != "" && commit != "on" && commit != "remote_apply":
+		return fmt.Errorf("the database has synchronous_commit = %s, so its synchronous standby may lack logged statements: turn it on", commit)
+	}
+	return nil
+}
