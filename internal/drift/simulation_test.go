@@ -15,6 +15,7 @@ import (
 var (
 	subjects = flag.Int("subjects", 2000, "how many subjects each scenario of TestErrorRates simulates")
 	seed     = flag.Uint64("seed", 2, "its seed; the rule was tuned on 1")
+	compare  = flag.Bool("compare", false, "also give the rates of CUSUM with Mann–Whitney at q = 0.001, on the same draws")
 )
 
 const month = 30
@@ -34,11 +35,33 @@ func passRates(rates ...float64) model {
 	}
 }
 
+// A rule says whether a metric drifts. Its first half is quick, and lets most
+// days skip the costly rank tests.
+type rule struct {
+	possible func(*series) bool
+	drifts   func(Metric) bool
+}
+
+var (
+	shipped = rule{(*series).sustained, func(m Metric) bool { return m.Status == Drift }}
+	simpler = rule{
+		func(s *series) bool {
+			if s.cusum().Sum <= cusumLimit {
+				return false
+			}
+			_, p := s.mannWhitney()
+			return p <= 0.001
+		},
+		func(m Metric) bool { return m.CUSUM.Alarm && m.MannWhitney.Q <= 0.001 },
+	}
+)
+
 // A scenario checks after each of the runs from `from` up to `to`. One metric
 // drops at run `from`.
 type scenario struct {
 	from, to int
 	drop     float64
+	rule
 }
 
 // alarms simulates one subject, and reports whether a check found drift: on
@@ -58,8 +81,7 @@ func (sc scenario) alarms(r *rand.Rand, draw model) bool {
 		whole[m] = newSeries(values[m], DefaultBaseline)
 	}
 	for end := sc.from + 1; end <= sc.to; end++ {
-		// Drift needs a sustained shift, so other days can skip the costly rank tests.
-		if !slices.ContainsFunc(whole[:], func(s *series) bool { return s.upTo(end).sustained() }) {
+		if !slices.ContainsFunc(whole[:], func(s *series) bool { return sc.possible(s.upTo(end)) }) {
 			continue
 		}
 		byMetric := map[string]history{}
@@ -67,7 +89,7 @@ func (sc scenario) alarms(r *rand.Rand, draw model) bool {
 			byMetric[fmt.Sprint(m)] = history{values[m][:end], make([]*runs.Ref, end)}
 		}
 		for name, m := range judge(byMetric, DefaultBaseline) {
-			if m.Status == Drift && (sc.drop == 0 || name == fmt.Sprint(dropped)) {
+			if sc.drifts(m) && (sc.drop == 0 || name == fmt.Sprint(dropped)) {
 				return true
 			}
 		}
@@ -103,7 +125,7 @@ func TestErrorRates(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			for i, from := range []int{DefaultBaseline, DefaultBaseline + month} {
-				wrong := scenario{from, from + month, 0}.percent(c.draw, *subjects)
+				wrong := scenario{from, from + month, 0, shipped}.percent(c.draw, *subjects)
 				t.Logf("month %d: false drift in %.3f%% of %d", i+1, wrong, *subjects)
 				if wrong >= 0.5 {
 					t.Error("want under 0.5%")
@@ -111,7 +133,12 @@ func TestErrorRates(t *testing.T) {
 				if !c.shifts {
 					continue
 				}
-				caught := scenario{from, from + 14, 2}.percent(c.draw, *subjects/4)
+				if *compare {
+					t.Logf("month %d, the simpler rule: %.3f%% false, %.2f%% caught", i+1,
+						scenario{from, from + month, 0, simpler}.percent(c.draw, *subjects),
+						scenario{from, from + 14, 2, simpler}.percent(c.draw, *subjects/4))
+				}
+				caught := scenario{from, from + 14, 2, shipped}.percent(c.draw, *subjects/4)
 				t.Logf("month %d: a 2σ drop caught in %.2f%% of %d", i+1, caught, *subjects/4)
 				if caught < 90 {
 					t.Error("want at least 90%")

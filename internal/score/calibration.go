@@ -1,0 +1,116 @@
+package score
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// What phase 1 asks of a calibration.
+const (
+	minSeeds          = 100
+	maxCalibrationAge = 14 * 24 * time.Hour
+)
+
+// A Calibration is a run in which judges were given samples whose right values
+// are known. Such a sample is a seed.
+type Calibration struct {
+	Bundle    string                `json:"bundle"`
+	CreatedAt time.Time             `json:"created_at"`
+	Judges    map[string]Calibrated `json:"judges"`
+}
+
+// Calibrated is how one judge did.
+type Calibrated struct {
+	Seeds   int                 `json:"seeds"` // that it was asked about
+	Metrics map[string]Accuracy `json:"metrics"`
+}
+
+// Accuracy compares a judge's values of one metric with the references.
+type Accuracy struct {
+	Values    int      `json:"values"`
+	MeanError float64  `json:"mean_absolute_error"`
+	Alpha     *float64 `json:"alpha,omitzero"` // with the reference as a second judge
+}
+
+// ReadCalibration checks a bundle, and compares its verdicts with their references.
+func ReadCalibration(ctx context.Context, path string, now time.Time) (*Calibration, error) {
+	b, err := bundle.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	if _, err := b.Check(ctx, nil); err != nil {
+		return nil, err
+	}
+	if b.Manifest.CreatedAt.After(now.Add(statement.MaxClockSkew)) {
+		return nil, fmt.Errorf("it is dated %s, which is still to come", b.Manifest.CreatedAt.Format(time.RFC3339))
+	}
+	judges, references, seeds := panel{}, map[string]table{}, map[string]map[string]bool{}
+	err = each(ctx, b, bundle.VerdictsFile, func(at cell, v verdict) error {
+		if v.Reference == nil {
+			return nil
+		}
+		if statement.IsAxis(v.Metric) && !isShare(*v.Reference) {
+			return fmt.Errorf("a reference for %s is from 0 to 1, not %v", v.Metric, *v.Reference)
+		}
+		if seeds[v.Judge] == nil {
+			seeds[v.Judge], references[v.Judge] = map[string]bool{}, table{}
+		}
+		seeds[v.Judge][at.sample] = true
+		if v.Value != nil {
+			references[v.Judge].set(v.Metric, at, *v.Reference)
+		}
+		return judges.add(at, v)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(judges) == 0 {
+		return nil, errors.New("no row of its " + bundle.VerdictsFile + " has a reference, so it is not a calibration run")
+	}
+	c := &Calibration{Bundle: b.ID(), CreatedAt: b.Manifest.CreatedAt, Judges: map[string]Calibrated{}}
+	for name, j := range judges {
+		c.Judges[name] = Calibrated{len(seeds[name]), map[string]Accuracy{}}
+		for metric, values := range j.values {
+			c.Judges[name].Metrics[metric] = accuracy(values, references[name][metric])
+		}
+	}
+	return c, nil
+}
+
+func accuracy(values, references column) Accuracy {
+	var sum float64
+	for _, at := range values.cells() {
+		sum += math.Abs(values[at] - references[at])
+	}
+	return Accuracy{len(values), min(sum/float64(len(values)), math.MaxFloat64), alpha(values, references)}
+}
+
+// admit says why the calibration, which may be nil, does not let these judges
+// score a run in phase 1 or later.
+func (c *Calibration) admit(judges []string, runTime time.Time) error {
+	const remedy = "; or score it with --phase 0"
+	if c == nil {
+		return fmt.Errorf("from phase 1 on, a run with judges needs --calibration: a bundle of %d seeds or more, at most 14 days old"+remedy, minSeeds)
+	}
+	if runTime.Sub(c.CreatedAt) > maxCalibrationAge {
+		return cli.Refused(fmt.Errorf("the calibration is from %s, over 14 days before the run at %s: calibrate again"+remedy,
+			c.CreatedAt.Format(time.RFC3339), runTime.Format(time.RFC3339)))
+	}
+	for _, name := range judges {
+		switch j := c.Judges[name]; {
+		case j.Seeds < minSeeds:
+			return cli.Refused(fmt.Errorf("the calibration has %d seeds for judge %.80q, and needs %d: add more"+remedy, j.Seeds, name, minSeeds))
+		case len(j.Metrics) == 0:
+			return cli.Refused(fmt.Errorf("judge %.80q gave only errors in the calibration: calibrate again"+remedy, name))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package score
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/stats/agreement"
+)
+
+// A panel is a run's judges, by name.
+type panel map[string]*judge
+
+type judge struct {
+	attempts
+	values   table
+	failures []failure
+}
+
+type failure struct {
+	Missing
+	time time.Time
+}
+
+func (p panel) add(at cell, v verdict) error {
+	j := p[v.Judge]
+	if j == nil {
+		j = &judge{values: table{}}
+		p[v.Judge] = j
+	}
+	j.add(v.Time.Time, v.Value == nil)
+	if v.Value == nil {
+		j.failures = append(j.failures, failure{Missing{at.sample, at.trial, v.Metric}, v.Time.Time})
+		return nil
+	}
+	if _, twice := j.values[v.Metric][at]; twice {
+		return fmt.Errorf("judge %.80q gave two values of %.80q for sample %.80q, trial %d: keep one", v.Judge, v.Metric, at.sample, at.trial)
+	}
+	j.values.set(v.Metric, at, *v.Value)
+	return nil
+}
+
+// An Outage is a judge that is left out for its errors.
+type Outage struct {
+	Judge    string    `json:"judge"`
+	Errors   int       `json:"errors"`   // in its worst two hours
+	Verdicts int       `json:"verdicts"` // in the same hours
+	Deadline time.Time `json:"deadline"` // for the backfill
+	Backfill []Missing `json:"backfill"`
+}
+
+// Missing is a verdict to fill in.
+type Missing struct {
+	Sample string `json:"sample"`
+	Trial  uint32 `json:"trial"`
+	Metric string `json:"metric"`
+}
+
+// A ruling is what is left of a panel once its outages are taken out.
+type ruling struct {
+	judges  []string            // those that count
+	values  map[string][]column // theirs, for each metric that any judge gave a value
+	outages []Outage
+}
+
+// rule takes a verdict with no time to be from runTime.
+func (p panel) rule(runTime time.Time) ruling {
+	r := ruling{values: map[string][]column{}}
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		j := p[name]
+		worst := j.worst()
+		if worst.tooMany() {
+			o := Outage{Judge: name, Errors: worst.errors, Verdicts: worst.verdicts}
+			o.Backfill, o.Deadline = j.backfill(runTime)
+			r.outages = append(r.outages, o)
+		} else {
+			r.judges = append(r.judges, name)
+		}
+		for metric, values := range j.values {
+			if worst.tooMany() {
+				values = nil
+			}
+			r.values[metric] = append(r.values[metric], values)
+		}
+	}
+	return r
+}
+
+// backfill lists the failed verdicts, which are due 48 hours after the first.
+func (j *judge) backfill(runTime time.Time) (missing []Missing, deadline time.Time) {
+	listed := map[Missing]bool{}
+	for _, f := range j.failures {
+		if due := cmp.Or(f.time, runTime).UTC().Add(backfillTime); deadline.IsZero() || due.Before(deadline) {
+			deadline = due
+		}
+		if !listed[f.Missing] {
+			listed[f.Missing], missing = true, append(missing, f.Missing)
+		}
+	}
+	return missing, deadline
+}
+
+func (r ruling) means() table {
+	means := table{}
+	for metric, columns := range r.values {
+		means[metric] = average(columns)
+	}
+	return means
+}
+
+// Agreement is how far the judges that count agree on a metric.
+type Agreement struct {
+	Judges int      `json:"judges"`
+	Alpha  *float64 `json:"alpha,omitzero"` // nil where it is not defined
+}
+
+func (r ruling) agreement() map[string]Agreement {
+	byMetric := map[string]Agreement{}
+	for metric, columns := range r.values {
+		columns = slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return c == nil })
+		byMetric[metric] = Agreement{len(columns), alpha(columns...)}
+	}
+	return byMetric
+}
+
+// alpha is Krippendorff's, with a cell as the unit, or nil.
+func alpha(columns ...column) *float64 {
+	value, defined := agreement.Alpha(func(yield func([]float64) bool) {
+		for _, at := range average(columns).cells() {
+			var unit []float64
+			for _, c := range columns {
+				if value, ok := c[at]; ok {
+					unit = append(unit, value)
+				}
+			}
+			if !yield(unit) {
+				return
+			}
+		}
+	})
+	if !defined || math.IsNaN(value) || math.IsInf(value, 0) { // squares of huge values overflow
+		return nil
+	}
+	return &value
+}

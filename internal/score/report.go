@@ -1,0 +1,124 @@
+package score
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// shownBackfill is how many verdicts the text lists for one judge.
+const shownBackfill = 20
+
+// A Report is what scoring one run gave.
+type Report struct {
+	Path   string `json:"path"`
+	Bundle string `json:"bundle"`
+	statement.Attribution
+	Axes        map[string]statement.Score `json:"axes"`
+	Absent      map[string]string          `json:"absent"` // what each axis with no data needs
+	Agreement   map[string]Agreement       `json:"agreement"`
+	Outages     []Outage                   `json:"outages"`
+	Calibration *Calibration               `json:"calibration,omitzero"`
+}
+
+var needs = map[string]string{
+	axisCorrectness:  "a target and an output, or --correctness METRIC",
+	axisCompliance:   "predicates in the inputs",
+	axisStability:    "correctness on two or more trials of a sample",
+	axisRobustness:   "correctness on samples that have mutation_of",
+	axisTraceability: "claims in the outputs, and sources in the inputs",
+	axisCalibration:  "correctness, and confidence in the outputs",
+}
+
+func newReport(path, id string, s *statement.Summary, ruling ruling, o Options) *Report {
+	r := &Report{
+		Path: path, Bundle: id, Attribution: s.Attribution, Axes: map[string]statement.Score{}, Absent: map[string]string{},
+		Agreement: ruling.agreement(), Outages: ruling.outages, Calibration: o.Calibration,
+	}
+	for _, axis := range allAxes() {
+		score, scored := s.Scores[axis]
+		_, judged := s.Judging[axis]
+		switch wanted := slices.Contains(statement.CoreAxes(), axis) || slices.Contains(o.Tracks, axis); {
+		case scored:
+			r.Axes[axis] = score
+		case wanted && judged:
+			r.Absent[axis] = "values from a judge that is not left out"
+		case wanted:
+			r.Absent[axis] = cmp.Or(needs[axis], "verdicts on it from judges")
+		case judged:
+			r.Absent[axis] = "--track " + axis
+		}
+	}
+	return r
+}
+
+func allAxes() []string { return slices.Concat(statement.CoreAxes(), statement.TrackAxes()) }
+
+// WriteText writes the report for a terminal.
+func (r *Report) WriteText(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	mode := string(r.JudgeMode)
+	if r.JudgeMode.Provisional() {
+		mode += " (provisional)"
+	}
+	fmt.Fprintf(w, "%s: bundle %s\nPhase %d, judge mode %s.\n", cli.Safe(r.Path), r.Bundle, r.Phase, mode)
+	fmt.Fprintln(w, "\nAXIS\tMEAN\tSTDERR\tSAMPLES")
+	for _, axis := range allAxes() {
+		if s, ok := r.Axes[axis]; ok {
+			fmt.Fprintf(w, "%s\t%.4f\t%s\t%d\n", axis, s.Mean, figure(s.Stderr, "-"), s.N)
+		} else if needs, ok := r.Absent[axis]; ok {
+			fmt.Fprintf(w, "%s\tabsent\t-\tneeds %s\n", axis, needs)
+		}
+	}
+	if len(r.Agreement) > 0 {
+		fmt.Fprintln(w, "\nJUDGED\tJUDGES\tKRIPPENDORFF'S ALPHA")
+	}
+	for _, metric := range slices.Sorted(maps.Keys(r.Agreement)) {
+		a := r.Agreement[metric]
+		fmt.Fprintf(w, "%s\t%d\t%s\n", cli.Safe(metric), a.Judges, figure(a.Alpha, "not defined"))
+	}
+	if r.Calibration != nil {
+		r.Calibration.write(w)
+	}
+	for _, o := range r.Outages {
+		o.write(w)
+	}
+	return w.Flush()
+}
+
+func (c *Calibration) write(w io.Writer) {
+	fmt.Fprintf(w, "\nCalibration of %s: bundle %s\n", c.CreatedAt.Format(time.DateOnly), c.Bundle)
+	fmt.Fprintln(w, "JUDGE\tSEEDS\tMETRIC\tMEAN ERROR\tALPHA WITH THE REFERENCE")
+	for _, name := range slices.Sorted(maps.Keys(c.Judges)) {
+		j := c.Judges[name]
+		for _, metric := range slices.Sorted(maps.Keys(j.Metrics)) {
+			a := j.Metrics[metric]
+			fmt.Fprintf(w, "%s\t%d\t%s\t%.4f\t%s\n", cli.Safe(name), j.Seeds, cli.Safe(metric), a.MeanError, figure(a.Alpha, "not defined"))
+		}
+	}
+}
+
+func (o Outage) write(w io.Writer) {
+	fmt.Fprintf(w, "\nJudge %s is left out: %d of %d verdicts within 2 hours were errors.\n", cli.Safe(o.Judge), o.Errors, o.Verdicts)
+	fmt.Fprintf(w, "Replace these by %s, and score again:\nSAMPLE\tTRIAL\tMETRIC\n", o.Deadline.Format(time.RFC3339))
+	for _, m := range o.Backfill[:min(len(o.Backfill), shownBackfill)] {
+		fmt.Fprintf(w, "%s\t%d\t%s\n", cli.Safe(m.Sample), m.Trial, cli.Safe(m.Metric))
+	}
+	if more := len(o.Backfill) - shownBackfill; more > 0 {
+		fmt.Fprintf(w, "and %d more, which --json lists\n", more)
+	}
+}
+
+func figure(value *float64, none string) string {
+	if value == nil {
+		return none
+	}
+	return fmt.Sprintf("%.4f", *value)
+}

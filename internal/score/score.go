@@ -1,0 +1,144 @@
+// Package score works the methodology's axes out from a run's rows, and writes
+// the run again with them. docs/scoring.md gives the formulas.
+package score
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// calibrationFile holds the calibration's bundle ID, so that a run vouches for it.
+const calibrationFile = "source/calibration-bundle-id.txt"
+
+// Options say how to score.
+type Options struct {
+	Correctness []string // metrics whose mean is correctness
+	Tracks      []string // of statement.TrackAxes
+	Calibration *Calibration
+	Progress    bundle.Progress
+}
+
+// Validate checks the options.
+func (o Options) Validate() error {
+	for _, track := range o.Tracks {
+		if !slices.Contains(statement.TrackAxes(), track) {
+			return fmt.Errorf("--track: %q is not one of %s", track, strings.Join(statement.TrackAxes(), ", "))
+		}
+	}
+	return nil
+}
+
+// Bundle scores the bundle in the folder source, and writes the result to out.
+// The same bundle and options give the same ID.
+func Bundle(ctx context.Context, source, out string, o Options) (*Report, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	b, err := bundle.Open(source)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	if b.Dir == "" {
+		return nil, errors.New("unzip the bundle first")
+	}
+	unscored, err := b.Check(ctx, o.Progress)
+	if err != nil {
+		return nil, err
+	}
+	s, err := readSheet(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	ruling, attribution := s.panel.rule(b.Manifest.CreatedAt), unscored.Attribution
+	if attribution.Phase > 0 && len(s.panel) > 0 {
+		if err := o.Calibration.admit(ruling.judges, b.Manifest.CreatedAt); err != nil {
+			return nil, err
+		}
+	}
+	if attribution.JudgeMode = ""; len(ruling.outages) > 0 { // if empty, it follows the verdicts
+		attribution.JudgeMode = statement.JudgeDegraded
+	}
+	axes, err := s.axes(o.Correctness, o.Tracks, ruling.means())
+	if err != nil {
+		return nil, err
+	}
+
+	if err := os.MkdirAll(filepath.Dir(filepath.Clean(out)), 0o777); err != nil {
+		return nil, err
+	}
+	w, err := bundle.Create(out)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Abort()
+	if err := copyRun(w, b, o.Calibration); err != nil {
+		return nil, err
+	}
+	if err := writeScores(ctx, w, b, axes); err != nil {
+		return nil, err
+	}
+	scored, summary, err := w.Finish(ctx, b.Manifest, attribution, o.Progress)
+	if err != nil {
+		return nil, err
+	}
+	defer scored.Close()
+	return newReport(out, scored.ID(), summary, ruling, o), nil
+}
+
+// copyRun copies all but the scores and the attribution, byte for byte.
+func copyRun(w *bundle.Writer, b *bundle.Bundle, c *Calibration) error {
+	for name := range b.Manifest.Files {
+		if name == bundle.ScoresFile || name == bundle.AttributionFile || name == calibrationFile {
+			continue
+		}
+		file, err := os.OpenInRoot(b.Dir, name)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(w.AddFile(name, file), file.Close()); err != nil {
+			return err
+		}
+	}
+	if c == nil {
+		return nil
+	}
+	return w.AddFile(calibrationFile, strings.NewReader(c.Bundle+"\n"))
+}
+
+// writeScores keeps the run's own rows, but for those that an axis replaces.
+func writeScores(ctx context.Context, w *bundle.Writer, b *bundle.Bundle, axes table) error {
+	err := b.Rows(ctx, bundle.ScoresFile, func(row *bundle.Row) error {
+		var own scoreRow
+		if err := json.Unmarshal(row.JSON, &own, lenient); err != nil {
+			return err
+		}
+		if _, replaced := axes[own.Metric]; replaced {
+			return nil
+		}
+		return w.AddFile(bundle.ScoresFile, bytes.NewReader(row.JSON))
+	})
+	if err != nil {
+		return err
+	}
+	for _, axis := range slices.Sorted(maps.Keys(axes)) {
+		for _, at := range axes[axis].cells() {
+			if err := w.AddScore(bundle.Score{Sample: at.sample, Trial: at.trial, Metric: axis, Value: axes[axis][at]}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
