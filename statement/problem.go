@@ -1,9 +1,5 @@
 package statement
 
-import (
-	"net/http"
-)
-
 // A Code says why a statement or a request was refused.
 type Code string
 
@@ -39,23 +35,23 @@ const (
 // Status returns the HTTP status that goes with the code. After 429 and 503 it
 // is always safe to send the same statement again.
 func (c Code) Status() int {
-	switch c {
+	switch c { // plain numbers, so that a verifier links no net/http
 	case MalformedEnvelope, UnsupportedType, BadRequest:
-		return http.StatusBadRequest
+		return 400
 	case UnknownIssuer, InvalidSignature, NotPermitted:
-		return http.StatusForbidden
+		return 403
 	case NotFound:
-		return http.StatusNotFound
+		return 404
 	case IDConflict, KeyConflict:
-		return http.StatusConflict
+		return 409
 	case TooLarge:
-		return http.StatusRequestEntityTooLarge
+		return 413
 	case RateLimited:
-		return http.StatusTooManyRequests
+		return 429
 	case Overloaded, NoQuorum, StoreBehind:
-		return http.StatusServiceUnavailable
+		return 503
 	}
-	return http.StatusUnprocessableEntity
+	return 422
 }
 
 // A Problem is a refusal. Nothing in it comes from the statement or request
