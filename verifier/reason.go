@@ -1,0 +1,90 @@
+package verifier
+
+// An Outcome sums up a verdict. None grants anything.
+type Outcome string
+
+// The outcomes, from the gravest on. A verdict has the gravest of its reasons'.
+const (
+	Invalid             Outcome = "invalid"
+	InvalidSignature    Outcome = "invalid_signature"
+	Invalidated         Outcome = "invalidated"
+	TaskMismatch        Outcome = "task_mismatch"
+	Stale               Outcome = "stale"
+	Unknown             Outcome = "unknown"
+	RequiresHumanReview Outcome = "requires_human_review"
+	AcceptedAsEvidence  Outcome = "accepted_as_evidence"
+)
+
+var byGravity = []Outcome{Invalid, InvalidSignature, Invalidated, TaskMismatch, Stale, Unknown, RequiresHumanReview, AcceptedAsEvidence}
+
+// A Reason says why evidence is not accepted. Besides those below, it may be
+// the code of a statement that is not valid, such as "missing_caveat".
+type Reason string
+
+// The reasons, grouped by [Reason.Outcome].
+const (
+	MalformedReceipt Reason = "malformed_receipt"
+	BundleMismatch   Reason = "bundle_mismatch"
+	SummaryMismatch  Reason = "summary_mismatch"
+
+	IssuerSignature Reason = "issuer_signature"
+	VendorSignature Reason = "vendor_signature"
+	LogSignature    Reason = "log_signature"
+	NoQuorum        Reason = "no_quorum"
+	Inclusion       Reason = "inclusion"
+
+	ResultInvalidated Reason = "result_invalidated"
+	Retracted         Reason = "retracted"
+	KeyRevoked        Reason = "key_revoked"
+
+	OtherSubject       Reason = "subject"
+	OtherArtifact      Reason = "artifact"
+	OtherSuite         Reason = "suite"
+	OtherSuiteRevision Reason = "suite_revision"
+	OtherEvaluator     Reason = "evaluator"
+
+	Expired     Reason = "expired"
+	NotYetValid Reason = "not_yet_valid"
+	TooOld      Reason = "too_old"
+
+	UntrustedIssuer   Reason = "untrusted_issuer"
+	NotLogged         Reason = "not_logged"
+	StatusUnavailable Reason = "status_unavailable"
+	ResultUnknown     Reason = "result_unknown"
+	NotComparable     Reason = "not_comparable"
+	NotEvidence       Reason = "not_evidence"
+
+	ResultBlocked Reason = "result_blocked"
+	Incomplete    Reason = "incomplete"
+)
+
+// Outcome returns the outcome of a verdict that has no graver reason.
+func (r Reason) Outcome() Outcome {
+	switch r {
+	case IssuerSignature, VendorSignature, LogSignature, NoQuorum, Inclusion:
+		return InvalidSignature
+	case ResultInvalidated, Retracted, KeyRevoked:
+		return Invalidated
+	case OtherSubject, OtherArtifact, OtherSuite, OtherSuiteRevision, OtherEvaluator:
+		return TaskMismatch
+	case Expired, NotYetValid, TooOld:
+		return Stale
+	case UntrustedIssuer, NotLogged, StatusUnavailable, ResultUnknown, NotComparable, NotEvidence:
+		return Unknown
+	case ResultBlocked, Incomplete:
+		return RequiresHumanReview
+	}
+	return Invalid
+}
+
+// A Check is something that a verdict may have had no means to look at.
+type Check string
+
+// The checks that can be left out.
+const (
+	CheckRetraction      Check = "retraction"       // needs the log
+	CheckRevocation      Check = "revocation"       // needs the log
+	CheckFreshness       Check = "freshness"        // of the log's answer; needs witnesses
+	CheckBundleFiles     Check = "bundle_files"     // needs the bundle, not only its receipt
+	CheckIssuerSignature Check = "issuer_signature" // needs a receipt, or the issuer's key
+)

@@ -1,0 +1,71 @@
+package verifier
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// tolerance allows for processors that round sums differently.
+const tolerance = 1e-9
+
+// near scales by the number that was worked out, which the claim cannot inflate.
+func near(claimed, found float64) bool {
+	return math.Abs(claimed-found) <= tolerance*max(1, math.Abs(found))
+}
+
+func equalIfSet[T any](claimed, found *T, equal func(T, T) bool) bool {
+	if claimed == nil || found == nil {
+		return claimed == found
+	}
+	return equal(*claimed, *found)
+}
+
+func sameScore(claimed, found statement.Score) bool {
+	return claimed.N == found.N && near(claimed.Mean, found.Mean) && equalIfSet(claimed.Stderr, found.Stderr, near)
+}
+
+func sameJudging(claimed, found statement.Judging) bool {
+	alpha := equalIfSet(claimed.Alpha, found.Alpha, near)
+	claimed.Alpha, found.Alpha = nil, nil
+	return alpha && claimed == found
+}
+
+// summaryDifferences names the members in which two summaries differ.
+func summaryDifferences(claimed, found *statement.Summary) []string {
+	return untrue(map[string]bool{
+		"subject":         claimed.Subject == found.Subject,
+		"suite":           claimed.Suite == found.Suite,
+		"evaluator":       claimed.Evaluator == found.Evaluator,
+		"result":          claimed.Result == found.Result,
+		"planned_samples": equalIfSet(claimed.PlannedSamples, found.PlannedSamples, func(a, b uint64) bool { return a == b }),
+		"attribution":     claimed.Attribution == found.Attribution,
+		"samples":         claimed.Samples == found.Samples,
+		"scores":          maps.EqualFunc(claimed.Scores, found.Scores, sameScore),
+		"judging":         maps.EqualFunc(claimed.Judging, found.Judging, sameJudging),
+	})
+}
+
+// attestationDifferences names the members in which an attestation contradicts a
+// bundle. It may say more than the bundle does.
+func attestationDifferences(claimed *statement.Statement, found *statement.Summary) []string {
+	subject, suite, evaluator := claimed.About()
+	evaluation := claimed.Attestation.Evaluation
+	isScore := func(s statement.Score) bool { return near(evaluation.Score.Float64(), s.Mean) }
+	return untrue(map[string]bool{
+		"agent_ref":           subject.Ref == found.Subject.Ref,
+		"agent_version_ref":   subject.Version == found.Subject.Version || found.Subject.Version == "",
+		"agent_artifact_hash": subject.Artifact == found.Subject.Artifact || found.Subject.Artifact == "",
+		"task suite":          suite == found.Suite,
+		"evaluator":           evaluator == found.Evaluator,
+		"result":              evaluation.Result == found.Result,
+		"score":               len(found.Scores) == 0 || slices.ContainsFunc(slices.Collect(maps.Values(found.Scores)), isScore),
+	})
+}
+
+func untrue(claims map[string]bool) []string {
+	maps.DeleteFunc(claims, func(_ string, holds bool) bool { return holds })
+	return slices.Sorted(maps.Keys(claims))
+}

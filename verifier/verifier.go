@@ -1,0 +1,65 @@
+// Package verifier judges evidence: bytes in, verdict out.
+//
+// [Verify] takes a receipt, a C2SP tlog-proof or a DSSE envelope, and
+// [VerifyBundle] an evidence bundle. All trust comes from the caller's [Options],
+// and none from the evidence. The package reaches no network, database or clock,
+// so a verdict lists retraction and revocation as not checked until package client
+// has asked the log about them.
+//
+// No outcome grants anything: see [statement.Caveats].
+package verifier
+
+import (
+	"time"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// Options say whom the consumer trusts and what it expects. Only Policy is required.
+type Options struct {
+	Policy    *checkpoint.Policy // the logs and witnesses to trust
+	Issuers   []*statement.Key   // the issuers to trust
+	AnyIssuer bool               // trust whomever the log admitted
+	Vendors   []*statement.Key   // each must have signed the bundle's manifest
+
+	MaxAge time.Duration // since the statement was issued; 0 sets no limit
+	Expect Task
+
+	Progress bundle.Progress // told how much of a bundle has been read
+}
+
+// A Task is what the evidence must be about. An empty member matches anything.
+type Task struct {
+	Subject       string // a subject's ref
+	Artifact      string // its hash, in lower-case hex
+	Suite         string // a suite's ID
+	SuiteRevision string
+	Evaluator     string // an evaluator's ID
+}
+
+// Verify judges a receipt, a tlog-proof or an envelope, at the time now.
+func Verify(document []byte, now time.Time, o Options) *Verdict {
+	j := newJudge(now, o)
+	j.read(document)
+	if s := j.Statement; s != nil && s.Bundle != nil {
+		j.Summary = s.Bundle.Summary
+		j.NotChecked = append(j.NotChecked, CheckBundleFiles)
+	}
+	if len(o.Vendors) > 0 {
+		j.add(VendorSignature, "a vendor's signature comes in the bundle: verify the bundle itself")
+	}
+	j.weigh()
+	return j.Verdict
+}
+
+// A judge works out one verdict.
+type judge struct {
+	*Verdict
+	options Options
+}
+
+func newJudge(now time.Time, o Options) *judge {
+	return &judge{&Verdict{Outcome: AcceptedAsEvidence, NotChecked: []Check{CheckRetraction, CheckRevocation}, At: now}, o}
+}
