@@ -53,6 +53,10 @@ type Options struct {
 
 	// OnRetry, if set, is called before each wait for a busy log.
 	OnRetry func(cause error, wait time.Duration)
+
+	// OnScan, if set, is called now and then while a run of leaves is being read,
+	// and last with done equal to total.
+	OnScan func(done, total uint64)
 }
 
 // A Client reads from and writes to one log. It is safe for concurrent use.

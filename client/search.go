@@ -147,11 +147,19 @@ func (v *View) prove(ctx context.Context, index uint64, data []byte) (*ledger.En
 // scan reads every leaf from an index on, and returns those that are wanted.
 func (v *View) scan(ctx context.Context, from uint64, wanted func(*statement.Statement) bool) entries {
 	return func(yield func(*ledger.Entry, error) bool) {
-		index := from
+		index, report := from, v.client.options.OnScan
+		if report == nil {
+			report = func(done, total uint64) {}
+		}
+		total := v.Checkpoint.Size - from
+		defer report(total, total)
 		for data, err := range v.Tree.Leaves(ctx, from, v.Checkpoint.Size) {
 			if err != nil {
 				yield(nil, err)
 				return
+			}
+			if index%tiles.Width == 0 {
+				report(index-from, total)
 			}
 			e, err := ledger.ParseEntry(index, data)
 			if index++; err == nil {

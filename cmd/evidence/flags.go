@@ -2,7 +2,10 @@ package main
 
 import (
 	"fmt"
+	"sync"
 	"time"
+
+	"github.com/schollz/progressbar/v3"
 
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/client"
@@ -34,7 +37,7 @@ func (f LogFlags) policy() (*checkpoint.Policy, error) {
 
 func (f LogFlags) client() (*client.Client, error) { return f.clientWith(client.Options{}) }
 
-// clientWith fills in the options' Location and OnRetry.
+// clientWith fills in the options' Location, OnRetry and OnScan.
 func (f LogFlags) clientWith(options client.Options) (*client.Client, error) {
 	policy, err := f.policy()
 	if err != nil {
@@ -44,11 +47,32 @@ func (f LogFlags) clientWith(options client.Options) (*client.Client, error) {
 	options.OnRetry = func(cause error, wait time.Duration) {
 		cli.Notef("The log is busy (%v). Trying again in %v.", cause, wait.Round(10*time.Millisecond))
 	}
+	options.OnScan = scanProgress()
 	c, err := client.New(policy, options)
 	if err != nil {
 		return nil, fmt.Errorf("%w (--log takes a URL or a folder)", err)
 	}
 	return c, nil
+}
+
+// scanProgress shows a bar while many leaves are read. Its result is safe for concurrent use.
+func scanProgress() func(done, total uint64) {
+	const worthShowing = 20_000
+	var mu sync.Mutex
+	var bar *progressbar.ProgressBar
+	return func(done, total uint64) {
+		mu.Lock()
+		defer mu.Unlock()
+		if bar == nil && total >= worthShowing {
+			bar = cli.Progress("Reading the log", int64(total))
+		}
+		if bar != nil {
+			_ = bar.Set64(int64(done))
+		}
+		if done == total {
+			bar = nil
+		}
+	}
 }
 
 // KeyFlag names the key that signs.
@@ -93,6 +117,18 @@ func publicKeys(flag string, values []string) ([]*statement.Key, error) {
 		}
 	}
 	return keys, nil
+}
+
+// AtFlag lets a check be made for another time than the present.
+type AtFlag struct {
+	At *cli.Time `placeholder:"TIME" help:"Judge as if it were this time, such as 2026-09-30T17:00:00Z."`
+}
+
+func (f AtFlag) now() time.Time {
+	if f.At != nil {
+		return f.At.Time
+	}
+	return time.Now().UTC().Truncate(time.Second)
 }
 
 // JSONFlag is on every command that reports.

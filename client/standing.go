@@ -1,0 +1,176 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/statement"
+	"github.com/evidencelog/evidencelog/verifier"
+)
+
+// A Standing holds all the keys and retractions of a view. It is safe for
+// concurrent use.
+type Standing struct {
+	View *View
+
+	ledger  ledger.Standing
+	stopped map[string]uint64 // by vkey: the leaf that first retired or revoked it
+	chain   []link
+}
+
+// A link is the status chain just after a key or retraction leaf.
+type link struct {
+	index uint64
+	tally ledger.Tally // of those leaves alone
+}
+
+// Standing reads the view's keys and retractions. Those that search gives are held
+// against the newest seal's status, and every leaf after that seal's end is read.
+// So a log can hide one only by a false seal, which an audit finds.
+func (v *View) Standing(ctx context.Context) (*Standing, error) {
+	s := &Standing{View: v, stopped: map[string]uint64{}}
+	seal, err := v.newestSeal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var from uint64
+	if seal != nil {
+		from = seal.Statement.Seal.End
+		if err := s.addSealed(ctx, seal); err != nil {
+			return nil, err
+		}
+	}
+	bearsOnStatus := func(s *statement.Statement) bool {
+		return s.Genesis != nil || s.KeyChange != nil || s.Retraction != nil || s.Seal != nil
+	}
+	for e, err := range v.scan(ctx, from, bearsOnStatus) {
+		if err == nil {
+			err = s.add(ctx, e)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// newestSeal returns nil if the log names none in the view. An older seal, or none,
+// only leaves more to be read.
+func (v *View) newestSeal(ctx context.Context) (*ledger.Entry, error) {
+	reply, err := v.client.get(ctx, "v1/days/latest", nil, maxReceiptSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	claimed, err := checkpoint.ParseReceipt(reply)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrFalseAnswer, err)
+	}
+	if claimed.Index >= v.Checkpoint.Size {
+		return nil, nil
+	}
+	e, err := v.prove(ctx, claimed.Index, claimed.Leaf)
+	if err == nil && (e.Kind() != statement.KindSeal || e.Statement.Seal.End > e.Index) {
+		return nil, fmt.Errorf("%w: leaf %d is not the seal of leaves before it", ErrFalseAnswer, e.Index)
+	}
+	return e, err
+}
+
+// addSealed adds what search gives below a seal's end, if that is all that the seal commits to.
+func (s *Standing) addSealed(ctx context.Context, seal *ledger.Entry) error {
+	var found []*ledger.Entry
+	for _, kind := range []statement.Kind{statement.KindGenesis, statement.KindKey, statement.KindRetraction} {
+		for e, err := range s.View.search(ctx, statement.Filter{Kind: kind}, 0) {
+			if err != nil {
+				return err
+			}
+			if e.Index >= seal.Statement.Seal.End {
+				break
+			}
+			found = append(found, e)
+		}
+	}
+	slices.SortFunc(found, func(a, b *ledger.Entry) int { return cmp.Compare(a.Index, b.Index) })
+	var refused error // a gap in the search makes later leaves look bad, so the gap is reported first
+	for _, e := range found {
+		refused = cmp.Or(refused, s.add(ctx, e))
+	}
+	if !s.sealedBy(seal.Statement.Seal) {
+		return fmt.Errorf("%w: the keys and retractions that search gives are not those that the seal of %s commits to", ErrFalseAnswer, seal.Statement.Seal.Date)
+	}
+	return refused
+}
+
+// add takes the next leaf that bears on status.
+func (s *Standing) add(ctx context.Context, e *ledger.Entry) error {
+	if e.Kind() == statement.KindSeal {
+		return s.checkSeal(ctx, e)
+	}
+	tally := s.tallyBelow(e.Index)
+	tally.Add(e.Kind(), e.Hash)
+	s.chain = append(s.chain, link{e.Index, tally})
+	if change := e.Statement.KeyChange; change != nil && change.Action != statement.KeyAdd {
+		s.stopped[change.Key.String()] = cmp.Or(s.stopped[change.Key.String()], e.Index)
+	}
+	kept, _ := ledger.ParseEntry(e.Index, slices.Clone(e.Bytes)) // lets go of its entry bundle
+	return badLeaf(e.Index, s.ledger.Add(kept))
+}
+
+func (s *Standing) checkSeal(ctx context.Context, e *ledger.Entry) error {
+	seal, v := e.Statement.Seal, s.View
+	if seal.End > e.Index || !s.sealedBy(seal) {
+		return badLeaf(e.Index, errors.New("the seal's status is not the chain of the key and retraction leaves below its end"))
+	}
+	root, err := v.Tree.RootAt(ctx, seal.End)
+	if err != nil {
+		return err
+	}
+	err = ledger.CheckDaily(seal, v.client.policy, checkpoint.Checkpoint{Origin: v.Checkpoint.Origin, Size: seal.End, Root: root})
+	if errors.Is(err, ledger.ErrUnwitnessed) {
+		return nil
+	}
+	return badLeaf(e.Index, err)
+}
+
+func (s *Standing) sealedBy(seal *statement.Seal) bool {
+	status := s.tallyBelow(seal.End).Status
+	return seal.Status == hex.EncodeToString(status[:])
+}
+
+func (s *Standing) tallyBelow(index uint64) ledger.Tally {
+	n, _ := slices.BinarySearchFunc(s.chain, index, func(l link, index uint64) int { return cmp.Compare(l.index, index) })
+	if n == 0 {
+		return ledger.Tally{}
+	}
+	return s.chain[n-1].tally
+}
+
+// Status returns what has become of an entry of the view. If its key was not
+// active when it was logged, the error wraps [ErrFalseAnswer].
+func (s *Standing) Status(entry Entry) (verifier.Status, error) {
+	status := verifier.Status{TreeSize: s.View.Checkpoint.Size, WitnessedAt: s.View.Checkpoint.WitnessedAt}
+	e := &ledger.Entry{Index: entry.Index, Leaf: entry.Leaf, Statement: entry.Statement}
+	if !e.Signed() {
+		return status, nil
+	}
+	key, admitted := s.ledger.Keys.Find(e.Leaf.Signer)
+	if !admitted || key.Added > e.Index || !key.Active() && s.stopped[key.String()] < e.Index {
+		return verifier.Status{}, badLeaf(e.Index, errors.New("its key was not active in the log"))
+	}
+	if s.ledger.Void(e) {
+		status.RevokedSince = &key.Since
+	}
+	if by := s.ledger.Retraction(e); by != nil {
+		r := by.Statement.Retraction
+		status.Retraction = &verifier.Retraction{Index: by.Index, Issuer: by.Statement.Issuer, Reason: r.Reason, SupersededBy: r.SupersededBy}
+	}
+	return status, nil
+}

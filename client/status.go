@@ -1,0 +1,54 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/statement"
+	"github.com/evidencelog/evidencelog/verifier"
+)
+
+// maxStaleness is how long ago the checkpoint behind a status may have been witnessed.
+const maxStaleness = 10 * time.Minute
+
+// CheckStatus completes a verdict with whether its leaf has been retracted, or its
+// key revoked. That takes a checkpoint which extends the receipt's, and was
+// witnessed no more than 10 minutes before the verdict's time. Whatever fails gives
+// the verdict the reason status_unavailable.
+//
+// It returns the standing that it went by, or nil. It leaves alone a verdict that
+// has no sound receipt to ask about.
+func (c *Client) CheckStatus(ctx context.Context, verdict *verifier.Verdict) *Standing {
+	if !verdict.Intact() || verdict.Receipt == nil {
+		return nil
+	}
+	var status verifier.Status
+	standing, err := c.standingAfter(ctx, verdict.Receipt.Checkpoint, verdict.At)
+	if err == nil {
+		status, err = standing.Status(Entry{verdict.Receipt.Index, verdict.Leaf, verdict.Statement})
+	}
+	if verdict.AddStatus(status, err); err != nil {
+		return nil
+	}
+	return standing
+}
+
+func (c *Client) standingAfter(ctx context.Context, older checkpoint.Checkpoint, at time.Time) (*Standing, error) {
+	v, err := c.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := v.Extends(ctx, older); err != nil {
+		return nil, err
+	}
+	switch witnessed := v.Checkpoint.WitnessedAt; {
+	case !c.policy.Witnessed():
+	case at.Sub(witnessed) > maxStaleness:
+		return nil, fmt.Errorf("the log's checkpoint was witnessed at %s, over 10 minutes ago: the log has stalled, or this is a stale copy", witnessed.Format(time.RFC3339))
+	case min(witnessed.Sub(at), time.Until(witnessed)) > statement.MaxClockSkew:
+		return nil, fmt.Errorf("the log's checkpoint was witnessed at %s, which is still to come: check this machine's clock", witnessed.Format(time.RFC3339))
+	}
+	return v.Standing(ctx)
+}

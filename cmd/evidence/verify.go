@@ -1,0 +1,170 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/display"
+	"github.com/evidencelog/evidencelog/internal/lookup"
+	"github.com/evidencelog/evidencelog/internal/plans"
+	"github.com/evidencelog/evidencelog/verifier"
+)
+
+type verifyCommand struct {
+	Path string `arg:"" help:"A bundle (a folder or a zip), a receipt, a .tlog-proof or an envelope."`
+	LogFlags
+	IssuerFlags
+	Vendor []string      `sep:"none" placeholder:"KEY" help:"A vendor that must have signed the bundle: a vkey, or a file of them. May repeat."`
+	Bundle string        `placeholder:"PATH" help:"The bundle that the attestation or receipt speaks of, to hold it against."`
+	Online bool          `help:"Also ask the log whether it was retracted, or its key revoked."`
+	MaxAge *cli.Duration `placeholder:"T" help:"Refuse what was issued longer ago than this, such as 90d."`
+	AtFlag
+
+	Subject       expected `placeholder:"REF" help:"The model or agent that it must be about."`
+	Artifact      expected `placeholder:"HASH" help:"The SHA-256 that the subject's artifact must have."`
+	Suite         expected `placeholder:"ID" help:"The suite that must have been run."`
+	SuiteRevision expected `placeholder:"REV" help:"The revision that the suite must have."`
+	Evaluator     expected `placeholder:"ID" help:"The tool that must have run it."`
+	JSONFlag
+}
+
+// expected is a flag that may not be empty, so that an unset variable in a
+// script cannot switch a check off.
+type expected string
+
+func (e *expected) UnmarshalText(text []byte) error {
+	if *e = expected(text); *e == "" {
+		return errors.New("it is empty: give a value, or leave the flag out")
+	}
+	return nil
+}
+
+func (verifyCommand) Help() string {
+	return `Exits 0 only for accepted_as_evidence, 1 for any other outcome, and 2 if it could not check.
+
+Example:
+
+  evidence verify run.bundle --policy policy --issuer lab.pub --subject my-model --online`
+}
+
+func (c verifyCommand) Run(ctx context.Context) error {
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	verdict, err := c.judge(ctx, options)
+	if err != nil {
+		return err
+	}
+	var plan *plans.Progress
+	if c.Online {
+		if plan, err = c.askLog(ctx, verdict); err != nil {
+			return err
+		}
+	}
+	if c.JSON {
+		err = cli.PrintJSON(display.VerdictJSON{Verdict: verdict, Plan: plan})
+	} else {
+		err = display.Verdict(os.Stdout, verdict, plan)
+	}
+	if err == nil && verdict.Outcome != verifier.AcceptedAsEvidence {
+		return cli.ErrNotAccepted
+	}
+	return err
+}
+
+var artifactPattern = regexp.MustCompile(`^(?i)(?:sha256:)?([0-9a-f]{64})$`)
+
+func (c verifyCommand) options() (o verifier.Options, err error) {
+	o.AnyIssuer = c.AnyIssuer
+	o.Expect = verifier.Task{Subject: string(c.Subject), Suite: string(c.Suite), SuiteRevision: string(c.SuiteRevision), Evaluator: string(c.Evaluator)}
+	if hash := artifactPattern.FindStringSubmatch(string(c.Artifact)); hash != nil {
+		o.Expect.Artifact = strings.ToLower(hash[1])
+	} else if c.Artifact != "" {
+		return o, errors.New("--artifact must be a SHA-256 hash: 64 hex digits")
+	}
+	if c.MaxAge != nil {
+		if o.MaxAge = c.MaxAge.Duration; o.MaxAge == 0 {
+			return o, errors.New("--max-age must be more than 0: leave it out for no limit")
+		}
+	}
+	if o.Policy, err = c.policy(); err != nil {
+		return o, err
+	}
+	if o.Issuers, err = c.issuers(); err != nil {
+		return o, err
+	}
+	o.Vendors, err = publicKeys("--vendor", c.Vendor)
+	return o, err
+}
+
+func (c verifyCommand) judge(ctx context.Context, o verifier.Options) (*verifier.Verdict, error) {
+	now, bundlePath := c.now(), c.Bundle
+	document, isBundle, err := readEvidence(c.Path)
+	switch {
+	case err != nil:
+		return nil, err
+	case isBundle && bundlePath != "":
+		return nil, fmt.Errorf("%s is itself a bundle: --bundle goes with an attestation or a receipt", c.Path)
+	case isBundle:
+		bundlePath = c.Path
+	case bundlePath == "":
+		return verifier.Verify(document, now, o), nil
+	}
+	b, err := bundle.Open(bundlePath)
+	if fault, ok := errors.AsType[*bundle.Fault](err); ok {
+		return verifier.BrokenBundle(fault, now), nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", bundlePath, err)
+	}
+	defer b.Close()
+	bar := cli.ByteProgress("Reading the bundle", 1)
+	defer bar.Finish()
+	o.Progress = func(done, total int64) {
+		bar.ChangeMax64(max(total, 1))
+		_ = bar.Set64(done)
+	}
+	if isBundle {
+		return verifier.VerifyBundle(ctx, b, now, o)
+	}
+	return verifier.VerifyAgainst(ctx, document, b, now, o)
+}
+
+// readEvidence returns a document, or says that path is a folder or a zip. It
+// reads a pipe only once, and no more than it takes to see that it is too large.
+func readEvidence(path string) (document []byte, isBundle bool, err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, false, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || info.IsDir() {
+		return nil, true, err
+	}
+	document, err = io.ReadAll(io.LimitReader(f, verifier.MaxDocumentSize+1))
+	return document, bytes.HasPrefix(document, []byte("PK")), err
+}
+
+func (c verifyCommand) askLog(ctx context.Context, verdict *verifier.Verdict) (*plans.Progress, error) {
+	log, err := c.client()
+	if err != nil {
+		return nil, err
+	}
+	standing := log.CheckStatus(ctx, verdict)
+	if standing == nil {
+		return nil, ctx.Err()
+	}
+	plan, err := lookup.NewReader(standing, verdict.At).Plan(ctx, verdict.Statement)
+	if err != nil {
+		cli.Notef("Could not count the plan's runs: %v", err)
+	}
+	return plan, ctx.Err()
+}

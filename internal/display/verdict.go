@@ -1,0 +1,121 @@
+package display
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/plans"
+	"github.com/evidencelog/evidencelog/statement"
+	"github.com/evidencelog/evidencelog/verifier"
+)
+
+var unchecked = map[verifier.Check]string{
+	verifier.CheckRetraction:      "whether it has been withdrawn since (--online asks the log)",
+	verifier.CheckRevocation:      "whether its key has been revoked since (--online asks the log)",
+	verifier.CheckFreshness:       "with no witnesses, nothing dates the log's answer",
+	verifier.CheckBundleFiles:     "whether the records give these scores (verify the bundle itself)",
+	verifier.CheckIssuerSignature: "who made it",
+}
+
+// VerdictJSON marshals as the verdict, and the member plan if that is known.
+type VerdictJSON struct {
+	Verdict *verifier.Verdict
+	Plan    *plans.Progress
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v VerdictJSON) MarshalJSON() ([]byte, error) {
+	members, err := v.Verdict.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(struct {
+		Members jsontext.Value  `json:",embed"`
+		Plan    *plans.Progress `json:"plan,omitzero"`
+	}{members, v.Plan})
+}
+
+// Verdict writes a verdict, with the progress of its plan if that is known. What
+// damaged or forged evidence claims is not repeated.
+func Verdict(w io.Writer, v *verifier.Verdict, plan *plans.Progress) error {
+	var s sheet
+	s.line("%s", v.Outcome)
+	for _, f := range v.Findings {
+		s.line("  %s: %s", f.Reason, f.Detail)
+	}
+	if slices.Contains(v.Reasons(), verifier.UntrustedIssuer) {
+		s.line("  If the issuer confirms that the key is theirs, name it with --issuer.")
+	}
+	if s.gap(); v.Intact() {
+		s.evidence(v, plan)
+	}
+	s.gap()
+	for _, check := range v.NotChecked {
+		s.row("Not checked", "%s: %s", check, unchecked[check])
+	}
+	s.gap()
+	caveats := statement.Caveats()
+	s.line("No verdict grants anything. These caveats always hold:")
+	s.line("  %s,", strings.Join(caveats[:3], ", "))
+	s.line("  %s", strings.Join(caveats[3:], ", "))
+	return s.writeTo(w)
+}
+
+func (s *sheet) evidence(v *verifier.Verdict, plan *plans.Progress) {
+	if v.Statement != nil {
+		s.statement(v.Statement, v.Summary, plan)
+		s.gap()
+		s.signer(v.Leaf, v.Statement)
+	} else if v.Summary != nil {
+		s.summary(v.Summary)
+		s.gap()
+	}
+	for _, vendor := range v.Vendors {
+		s.row("Vendor", "%s", vendor)
+	}
+	if v.Checkpoint != nil {
+		s.logged(v.Receipt.Index, v.Checkpoint)
+	}
+	if v.Status != nil {
+		s.status(*v.Status)
+	}
+}
+
+func (s *sheet) signer(leaf *statement.Leaf, st *statement.Statement) {
+	if leaf.Signer != nil {
+		s.row("Signed by", "%s", leaf.Signer)
+	}
+	if st.Issuer != "" {
+		s.row("Issued", "%s, says %s", when(st.IssuedAt), st.Issuer)
+	}
+}
+
+func (s *sheet) logged(index uint64, c *checkpoint.Signed) {
+	s.row("Logged", "as leaf %d of %d in %s", index, c.Size, c.Origin)
+	if c.WitnessedAt.IsZero() {
+		s.row("Witnessed", "no: unwitnessed, since the policy has \"quorum none\"")
+		return
+	}
+	s.row("Witnessed", "with a quorum by %s", when(c.WitnessedAt))
+	for _, cosignature := range c.Cosignatures {
+		s.row("Witnessed", "%s at %s", cosignature.Witness.Name, when(cosignature.Time))
+	}
+}
+
+func (s *sheet) status(status verifier.Status) {
+	if r := status.Retraction; r != nil {
+		s.row("Status", "RETRACTED by %s in leaf %d (%s)", r.Issuer, r.Index, why(r.Reason, r.SupersededBy))
+	}
+	if status.RevokedSince != nil {
+		s.row("Status", "VOID: its key was revoked from leaf %d on", *status.RevokedSince)
+	}
+	if status.Retraction == nil && status.RevokedSince == nil {
+		s.row("Status", "neither retracted nor void")
+	}
+	s.row("Status", "as of %s", asOf(status.TreeSize, status.WitnessedAt))
+}
