@@ -1,51 +1,65 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
-	"time"
-
-	"golang.org/x/sync/semaphore"
+	"runtime"
 
 	"github.com/evidencelog/evidencelog/internal/textfile"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
-// What all requests in flight may hold together. Single statements, batches and
-// reads each have their own budget, so that no sort can starve another.
 const (
-	maxEntryBytes = 16 << 20 // of single statements' bodies
-	maxBatchBytes = 48 << 20 // of batches' bodies
-	maxBatchWork  = 17 << 20 // of those being logged, which takes several times their size
-	maxReplyBytes = 48 << 20 // of replies that slow readers have not taken
-
 	// uncounted is what any request may hold without a budget. The limit on
 	// connections bounds its sum, and an ordinary statement or receipt fits.
 	uncounted = 4 << 10
 
-	maxTurnWait = 20 * time.Second
+	// smallBody is the most that is read and logged without waiting for large batches.
+	smallBody = statement.MaxEnvelopeSize
+
+	// fullBatch leaves room for the byte that shows a batch to be too large.
+	fullBatch = statement.MaxBatchSize + 1<<20
 )
 
 var errBusy = &statement.Problem{Code: statement.Overloaded, Detail: "the server is busy: try again"}
 
-// A body is a request's, read under a budget. Memory is counted as bytes come,
-// and not as they are promised, so a slow sender holds little.
-type body struct {
-	budget  *semaphore.Weighted
-	counted int64
+// limits are what the requests in flight may hold. Each sort has its own budget,
+// so that none can starve another.
+type limits struct {
+	smallBodies, largeBodies *budget // bytes
+	batchWork                *budget // bytes being logged, which takes several times their size
+	replies                  *budget // bytes that slow readers have not taken
+	heavyReads               *budget // requests
 }
 
-func (b *body) release() { b.budget.Release(b.counted) }
+func newLimits() limits {
+	cores := int64(runtime.GOMAXPROCS(0))
+	return limits{
+		smallBodies: newBudget(24<<20, 16<<20),
+		largeBodies: newBudget(3*fullBatch, 2*fullBatch),
+		batchWork:   newBudget(fullBatch, fullBatch),
+		replies:     newBudget(51<<20, 34<<20),
+		heavyReads:  newBudget(cores, cores),
+	}
+}
 
-func (b *body) read(r *http.Request, what string, limit int64) ([]byte, error) {
+// bodyClaim returns the claim under which to read a request's body.
+func (l limits) bodyClaim(r *http.Request, limit int64) claim {
+	if limit <= smallBody || r.ContentLength >= 0 && r.ContentLength <= smallBody {
+		return l.smallBodies.claim(r)
+	}
+	return l.largeBodies.claim(r)
+}
+
+// readBody counts memory as bytes come, and not as they are promised, so a slow
+// sender holds little.
+func (c *claim) readBody(what string, limit int64) ([]byte, error) {
 	tooLarge := func() error {
 		return &statement.Problem{Code: statement.TooLarge, Detail: fmt.Sprintf("the %s is over %d KiB", what, limit>>10)}
 	}
-	size := r.ContentLength
+	size := c.request.ContentLength
 	if size > limit {
 		return nil, tooLarge()
 	} else if size < 0 {
@@ -53,15 +67,17 @@ func (b *body) read(r *http.Request, what string, limit int64) ([]byte, error) {
 	}
 	data := make([]byte, 0, min(size+1, uncounted))
 	for {
-		if len(data) == cap(data) {
-			more := min(int64(len(data)), size+1-int64(len(data)))
-			if !b.budget.TryAcquire(more) {
-				return nil, errBusy
+		if held := int64(len(data)); len(data) == cap(data) {
+			room := 2 * held
+			if room >= size {
+				room = size + 1
 			}
-			b.counted += more
-			data = slices.Grow(data, int(more))[: len(data) : len(data)+int(more)]
+			if err := c.take(room - held); err != nil {
+				return nil, err
+			}
+			data = append(make([]byte, 0, room), data...)
 		}
-		n, err := r.Body.Read(data[len(data):cap(data)])
+		n, err := c.request.Body.Read(data[len(data):cap(data)])
 		switch data = data[:len(data)+n]; {
 		case int64(len(data)) > limit:
 			return nil, tooLarge()
@@ -73,23 +89,26 @@ func (b *body) read(r *http.Request, what string, limit int64) ([]byte, error) {
 	}
 }
 
-// awaitTurn takes n of a budget, first come first served.
-func awaitTurn(ctx context.Context, budget *semaphore.Weighted, n int64) error {
-	ctx, cancel := context.WithTimeout(ctx, maxTurnWait)
-	defer cancel()
-	if budget.Acquire(ctx, n) != nil {
-		return errBusy
+// inTurn submits a batch of so many bytes, once there is room to work on it.
+func (s *server) inTurn(r *http.Request, size int, envelopes [][]byte) ([]log.Result, error) {
+	turn := s.batchWork.claim(r)
+	defer turn.release()
+	if size > smallBody {
+		if err := turn.await(min(int64(size), fullBatch)); err != nil {
+			return nil, err
+		}
 	}
-	return nil
+	return s.Log.Submit(r.Context(), envelopes...), nil
 }
 
 // heavy lets no more such reads work at once than there are cores.
 func (s *server) heavy(h reader) reader {
 	return func(r *http.Request, v *log.View) (reply, error) {
-		if err := awaitTurn(r.Context(), s.heavyReads, 1); err != nil {
+		turn := s.heavyReads.claim(r)
+		defer turn.release()
+		if err := turn.await(1); err != nil {
 			return reply{}, err
 		}
-		defer s.heavyReads.Release(1)
 		return h(r, v)
 	}
 }
@@ -97,10 +116,11 @@ func (s *server) heavy(h reader) reader {
 // send writes a reply, holding a large one against the budget until it is taken.
 func (s *server) send(w http.ResponseWriter, r *http.Request, p reply) error {
 	if size := int64(cap(p.body)); size > 8*uncounted {
-		if !s.replyBytes.TryAcquire(size) {
-			return errBusy
+		unsent := s.replies.claim(r)
+		defer unsent.release()
+		if err := unsent.take(size); err != nil {
+			return err
 		}
-		defer s.replyBytes.Release(size)
 	}
 	p.ServeHTTP(w, r)
 	return nil

@@ -4,12 +4,10 @@ package server
 
 import (
 	"net/http"
-	"runtime"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/internal/streak/live"
@@ -28,22 +26,16 @@ type Config struct {
 
 type server struct {
 	Config
+	limits
 	streaks *live.Board
-
-	// See limits.go.
-	entryBytes, batchBytes, batchWork, replyBytes, heavyReads *semaphore.Weighted
 }
 
 // New returns the handler for all of the log's routes.
 func New(config Config) http.Handler {
 	s := &server{
-		Config:     config,
-		streaks:    live.NewBoard(config.Policy),
-		entryBytes: semaphore.NewWeighted(maxEntryBytes),
-		batchBytes: semaphore.NewWeighted(maxBatchBytes),
-		batchWork:  semaphore.NewWeighted(maxBatchWork),
-		replyBytes: semaphore.NewWeighted(maxReplyBytes),
-		heavyReads: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		Config:  config,
+		streaks: live.NewBoard(config.Policy),
+		limits:  newLimits(),
 	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/entries", route(s.postEntry))

@@ -12,9 +12,9 @@ import (
 )
 
 func (s *server) postEntry(w http.ResponseWriter, r *http.Request) error {
-	b := body{budget: s.entryBytes}
-	defer b.release()
-	envelope, err := b.read(r, "envelope", statement.MaxEnvelopeSize)
+	body := s.bodyClaim(r, statement.MaxEnvelopeSize)
+	defer body.release()
+	envelope, err := body.readBody("envelope", statement.MaxEnvelopeSize)
 	if err != nil {
 		return err
 	}
@@ -35,9 +35,9 @@ func (s *server) postEntry(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) postBatch(w http.ResponseWriter, r *http.Request) error {
-	b := body{budget: s.batchBytes}
-	defer b.release()
-	data, err := b.read(r, "batch", statement.MaxBatchSize)
+	body := s.bodyClaim(r, statement.MaxBatchSize)
+	defer body.release()
+	data, err := body.readBody("batch", statement.MaxBatchSize)
 	if err != nil {
 		return err
 	}
@@ -50,16 +50,14 @@ func (s *server) postBatch(w http.ResponseWriter, r *http.Request) error {
 			return &statement.Problem{Code: statement.TooLarge, Detail: fmt.Sprintf("the batch has over %d lines", statement.MaxBatchLines)}
 		}
 	}
-	work := min(int64(len(data)), maxBatchWork)
-	if err := awaitTurn(r.Context(), s.batchWork, work); err != nil {
+	results, err := s.inTurn(r, len(data), envelopes)
+	if err != nil {
 		return err
 	}
-	results := s.Log.Submit(r.Context(), envelopes...)
-	s.batchWork.Release(work)
 
 	w.Header().Set("Content-Type", typeNDJSON)
 	w.Header().Set("Cache-Control", cacheNever)
-	out := bufio.NewWriterSize(w, 64<<10)
+	out := bufio.NewWriterSize(w, min(len(data), 64<<10))
 	for _, result := range results {
 		out.Write(batchLine(result))
 	}
