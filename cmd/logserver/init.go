@@ -12,6 +12,7 @@ type initCommand struct {
 	Dir    string `required:"" placeholder:"D" help:"A new or empty folder for the log."`
 	Origin string `required:"" placeholder:"NAME" help:"The log's name for good, best its URL less the scheme."`
 	URL    string `placeholder:"URL" help:"Where clients reach the log. It goes into the policy."`
+	Store  string `placeholder:"URL" help:"Keep the log in PostgreSQL, at postgres://…, and not in the folder. D remembers it, less its password."`
 }
 
 func (*initCommand) Help() string {
@@ -23,7 +24,7 @@ Example:
 }
 
 func (c *initCommand) Run(ctx context.Context) error {
-	d, err := logdir.Init(ctx, c.Dir, logdir.Setup{Origin: c.Origin, URL: c.URL})
+	d, err := logdir.Init(ctx, c.Dir, logdir.Setup{Origin: c.Origin, URL: c.URL, Database: c.Store})
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ type restoreCommand struct {
 }
 
 func (*restoreCommand) Help() string {
-	return `The folder needs log.key and policy, and the log must be stopped. The whole copy is verified before anything is written. A store that is there, and behind, gets the leaves that it lacks.
+	return `The folder needs log.key and policy, and the log must be stopped. The whole copy is verified before anything is written. A store that is there, and behind, gets the leaves that it lacks. With --store the log goes into that database, and D remembers it.
 
 Example:
 
@@ -33,6 +33,9 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	if bar.clear(); errors.Is(err, backup.ErrUnfit) {
 		return cli.Refused(err)
 	} else if err != nil {
+		return err
+	}
+	if err := d.RememberDatabase(); err != nil {
 		return err
 	}
 	if c.JSON {

@@ -31,12 +31,12 @@ type serveFlags struct {
 }
 
 type serveCommand struct {
-	Dir string `required:"" placeholder:"D" help:"The log's folder. Witnesses come from D/policy."`
+	folderFlags
 	serveFlags
 }
 
 func (*serveCommand) Help() string {
-	return `Never makes a log. On SIGTERM or Ctrl-C it publishes what it has taken, and stops.
+	return `Never makes a log. Witnesses come from D/policy. On SIGTERM or Ctrl-C it publishes what it has taken, and stops.
 
 Example:
 
@@ -44,7 +44,7 @@ Example:
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	d, err := logdir.Open(c.Dir)
+	d, err := c.open()
 	if err != nil {
 		return err
 	}

@@ -7,13 +7,25 @@ import (
 	"github.com/evidencelog/evidencelog/internal/logdir"
 )
 
-// upkeepFlags are those of check, export and restore.
-type upkeepFlags struct {
-	Dir  string `required:"" placeholder:"D" help:"The log's folder."`
-	JSON bool   `help:"Print the result as JSON."`
+// folderFlags name a log that exists.
+type folderFlags struct {
+	Dir   string `required:"" placeholder:"D" help:"The log's folder."`
+	Store string `placeholder:"URL" help:"The log's PostgreSQL database, in place of the one that D remembers."`
 }
 
-func (f *upkeepFlags) open() (*logdir.Dir, error) { return logdir.Open(f.Dir) }
+func (f *folderFlags) open() (*logdir.Dir, error) {
+	d, err := logdir.Open(f.Dir)
+	if err == nil {
+		d.UseDatabase(f.Store)
+	}
+	return d, err
+}
+
+// upkeepFlags are those of check, export and restore.
+type upkeepFlags struct {
+	folderFlags
+	JSON bool `help:"Print the result as JSON."`
+}
 
 // A stageBar shows the progress of one stage of work after another.
 type stageBar struct {

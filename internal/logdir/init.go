@@ -24,8 +24,9 @@ const adminName = "admin"
 
 // Setup describes a new log.
 type Setup struct {
-	Origin string
-	URL    string // optional
+	Origin   string
+	URL      string // optional
+	Database string // a PostgreSQL URL; empty for Pebble
 
 	// Issuer, if set, is the name of a first issuer, whose key is made and added at Now.
 	Issuer string
@@ -47,7 +48,7 @@ func Init(ctx context.Context, path string, setup Setup) (_ *Dir, err error) {
 		return nil, err
 	}
 	// Of two that race for one folder, only one gets to write this key.
-	d := &Dir{Path: path}
+	d := &Dir{Path: path, database: setup.Database}
 	var key *statement.Signer
 	if d.Key, key, err = d.newKey(LogKey, setup.Origin); err != nil {
 		return nil, err
@@ -59,6 +60,9 @@ func Init(ctx context.Context, path string, setup Setup) (_ *Dir, err error) {
 	}()
 	d.PolicyText = []byte(strings.TrimSpace("log "+key.Key().String()+" "+setup.URL) + "\nquorum none\n")
 	if d.Policy, err = checkpoint.ParsePolicy(d.PolicyText); err != nil {
+		return nil, err
+	}
+	if err := d.RememberDatabase(); err != nil {
 		return nil, err
 	}
 	if err := d.createLog(ctx, setup); err != nil {
@@ -136,6 +140,7 @@ func (d *Dir) addIssuer(ctx context.Context, store log.Store, admin *statement.S
 // clear removes what Init has written.
 func (d *Dir) clear() {
 	os.RemoveAll(d.File(storeDir))
+	os.Remove(d.File(databaseFile))
 	for _, key := range []string{IssuerKey, AdminKey, LogKey} {
 		os.Remove(d.File(key))
 		os.Remove(keyfile.PublicPath(d.File(key)))

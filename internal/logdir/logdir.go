@@ -3,7 +3,8 @@
 //	log.key, log.pub       signs checkpoints
 //	admin.key, admin.pub   adds and removes issuers' keys; need not stay here
 //	policy                 the log's URL and its witnesses
-//	store/                 the Pebble store
+//	store/                 the Pebble store, or else
+//	store.url              the URL of the PostgreSQL database, with no password
 package logdir
 
 import (
@@ -12,8 +13,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/internal/keyfile"
@@ -26,10 +25,12 @@ const (
 	AdminKey   = "admin.key"
 	IssuerKey  = "issuer.key" // only after a first start
 	PolicyFile = "policy"
-	storeDir   = "store"
+
+	storeDir     = "store"
+	databaseFile = "store.url"
 )
 
-const maxPolicySize = 1 << 20
+const maxTextSize = 1 << 20
 
 // A Dir is a log's folder, with its key and policy read.
 type Dir struct {
@@ -37,6 +38,8 @@ type Dir struct {
 	Key        string // private
 	Policy     *checkpoint.Policy
 	PolicyText []byte
+
+	database string // a URL, which may hold a password; empty for Pebble
 }
 
 // Open reads a log's folder. It does not touch the store.
@@ -47,13 +50,13 @@ func Open(path string) (d *Dir, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if d.PolicyText, err = textfile.Read(d.File(PolicyFile), maxPolicySize); err != nil {
+	if d.PolicyText, err = textfile.Read(d.File(PolicyFile), maxTextSize); err != nil {
 		return nil, fmt.Errorf("the log needs its policy: %w", err)
 	}
 	if d.Policy, err = checkpoint.ParsePolicy(d.PolicyText); err != nil {
 		return nil, fmt.Errorf("%s: %w", d.File(PolicyFile), err)
 	}
-	return d, nil
+	return d, d.recallDatabase()
 }
 
 // File returns the path of a name in the folder.
@@ -67,13 +70,4 @@ func Vacant(path string) (bool, error) {
 		return true, nil
 	}
 	return err == nil && (len(entries) == 0 || len(entries) == 1 && entries[0].Name() == "lost+found"), err
-}
-
-// HasRoom returns a check that the folder's disk has at least so many bytes free.
-func (d *Dir) HasRoom(least uint64) func() bool {
-	store := d.File(storeDir)
-	return func() bool {
-		var disk unix.Statfs_t
-		return unix.Statfs(store, &disk) == nil && uint64(disk.Bavail)*uint64(disk.Bsize) >= least
-	}
 }

@@ -31,11 +31,12 @@ type Log struct {
 	plans  atomic.Uint64
 }
 
-// NewLog makes a log with no witnesses, and does not start it.
-func NewLog(t testing.TB) *Log {
+// NewLog makes a log with no witnesses, and does not start it. The flags are for
+// logserver init.
+func NewLog(t testing.TB, flags ...string) *Log {
 	t.Helper()
 	l := emptyLog(t)
-	Output(t, l.Dir, "logserver", "init", "--dir", "log", "--origin", Origin, "--url", l.URL)
+	Output(t, l.Dir, "logserver", append([]string{"init", "--dir", "log", "--origin", Origin, "--url", l.URL}, flags...)...)
 	l.Vkey = l.Policy().Logs()[0].Key
 	private, err := keyfile.ReadPrivate(filepath.Join(l.Dir, "log", "admin.key"))
 	l.check(err)
