@@ -210,7 +210,7 @@ func TestPromotedReplicaThatLaggedIsBehind(t *testing.T) {
 	replica.Start()
 	replica.Promote()
 	c[1].Restart()
-	for i, who := range []string{"a head that this server saw earlier", "witness w0"} {
+	for i, who := range []string{"a head that this server saw earlier", "witness witness.example"} {
 		if _, err := postPatiently(c[i], c[0].NewEnvelope()); err == nil || !strings.Contains(err.Error(), "store_behind") || !strings.Contains(err.Error(), who) {
 			t.Errorf("got %v, want store_behind on the word of %s", err, who)
 		}
