@@ -1,6 +1,11 @@
 package main
 
 type issuerCommands struct {
-	Pack packCommand `cmd:"" help:"Make an evidence bundle of a run, on this machine."`
-	Key  keyCommand  `cmd:"" help:"Make, add, retire and revoke keys."`
+	Submit      submitCommand      `cmd:"" help:"Sign and log runs, bundles or attestations, and save their receipts."`
+	Pack        packCommand        `cmd:"" help:"Make an evidence bundle of a run, on this machine."`
+	Plan        planCommand        `cmd:"" help:"Promise runs before they are made, and print the plan's ID."`
+	Retract     retractCommand     `cmd:"" help:"Withdraw a logged statement."`
+	Attest      attestCommand      `cmd:"" help:"Write an RFC-0008 attestation for a bundle."`
+	Countersign countersignCommand `cmd:"" help:"Add a vendor's signature to a bundle."`
+	Key         keyCommand         `cmd:"" help:"Make, add, retire and revoke keys."`
 }

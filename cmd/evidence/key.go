@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
+	"time"
 
 	"github.com/evidencelog/evidencelog/internal/cli"
 	"github.com/evidencelog/evidencelog/internal/keyfile"
@@ -10,13 +12,17 @@ import (
 )
 
 type keyCommand struct {
-	New keyNewCommand `cmd:"" help:"Make a key, and print its vkey."`
+	New    keyNewCommand    `cmd:"" help:"Make a key, and print its vkey."`
+	Add    keyAddCommand    `cmd:"" help:"Admit a key to the log."`
+	Retire keyRetireCommand `cmd:"" help:"End a key's use. Its leaves stand."`
+	Revoke keyRevokeCommand `cmd:"" help:"End a key's use, and void its leaves from an index on."`
 }
 
 func (keyCommand) Help() string {
 	return `Example:
 
-  evidence key new lab.example --out lab.key`
+  evidence key new lab.example --out lab.key
+  evidence key add lab.pub --policy policy --key admin.key`
 }
 
 type keyNewCommand struct {
@@ -42,6 +48,81 @@ func (c keyNewCommand) Run() error {
 		return err
 	}
 	cli.Notef("Keep %s secret. Next, the log's admin admits the key:", c.Out)
-	cli.Notef("  %s", cli.CommandLine("evidence", "key", "add", keyfile.PublicPath(c.Out), "--policy", "POLICY", "--key", "ADMIN.key"))
+	cli.Notef("  %s", cli.Suggest("evidence", "key", "add", keyfile.PublicPath(c.Out), "--policy", "POLICY", "--key", "ADMIN.key"))
 	return nil
+}
+
+// KeyChangeArgs are what add, retire and revoke share.
+type KeyChangeArgs struct {
+	Vkey string `arg:"" help:"The public key, or its .pub file."`
+	KeyFlag
+	SendFlags
+}
+
+func (c KeyChangeArgs) change(ctx context.Context, change statement.KeyChange) error {
+	keys, err := publicKeys("VKEY", []string{c.Vkey})
+	if err != nil {
+		return err
+	}
+	if len(keys) != 1 {
+		return fmt.Errorf("%s holds %d keys: give one at a time", c.Vkey, len(keys))
+	}
+	i, err := c.issuerWith(c.KeyFlag)
+	if err != nil {
+		return err
+	}
+	newest, err := i.Client.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	change.Log, change.Key = newest.Origin, keys[0]
+	return c.finish(i.Log(ctx, &change, time.Now()), fmt.Sprintf("%s %s", change.Action, change.Key))
+}
+
+type keyAddCommand struct {
+	KeyChangeArgs
+	Role statement.Role `enum:"issuer,admin" default:"issuer" help:"What it may do: issuer, or admin, who also changes keys and retracts for others."`
+}
+
+func (keyAddCommand) Help() string {
+	return `Only an admin adds keys. A name may have four that are active.
+
+Example:
+
+  evidence key add lab.pub --policy policy --key admin.key`
+}
+
+func (c keyAddCommand) Run(ctx context.Context) error {
+	return c.change(ctx, statement.KeyChange{Action: statement.KeyAdd, Role: c.Role})
+}
+
+type keyRetireCommand struct{ KeyChangeArgs }
+
+func (keyRetireCommand) Help() string {
+	return `An admin retires a key, or the key itself does. To rotate, add the new key first.
+
+Example:
+
+  evidence key retire lab.pub --policy policy --key lab.key`
+}
+
+func (c keyRetireCommand) Run(ctx context.Context) error {
+	return c.change(ctx, statement.KeyChange{Action: statement.KeyRetire})
+}
+
+type keyRevokeCommand struct {
+	KeyChangeArgs
+	Since uint64 `required:"" placeholder:"N" help:"The index from which its leaves are void. It can later be lowered, but never raised."`
+}
+
+func (keyRevokeCommand) Help() string {
+	return `Only an admin revokes keys. This is for a key that was stolen or misused, and cannot be undone.
+
+Example:
+
+  evidence key revoke lab.pub --since 1200 --policy policy --key admin.key`
+}
+
+func (c keyRevokeCommand) Run(ctx context.Context) error {
+	return c.change(ctx, statement.KeyChange{Action: statement.KeyRevoke, Since: &c.Since})
 }

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/client"
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/issuer"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+const nothingSent = "Nothing was sent. Without --dry-run, all of the above becomes public for good."
+
+// SendFlags are on every command that writes to the log.
+type SendFlags struct {
+	LogFlags
+	DryRun   bool         `help:"Print exactly what would become public, and send nothing."`
+	RetryFor cli.Duration `default:"1m" placeholder:"T" help:"How long to retry a busy log that takes nothing (${default})."`
+	JSONFlag
+}
+
+func (f SendFlags) newIssuer(signer *statement.Signer) (*issuer.Issuer, error) {
+	c, err := f.clientWith(client.Options{Patience: max(f.RetryFor.Duration, time.Nanosecond)})
+	return &issuer.Issuer{Client: c, Signer: signer, DryRun: f.DryRun, Progress: checkingProgress()}, err
+}
+
+func (f SendFlags) issuerWith(key KeyFlag) (*issuer.Issuer, error) {
+	signer, err := key.signer()
+	if err != nil {
+		return nil, err
+	}
+	return f.newIssuer(signer)
+}
+
+// checkingProgress draws a bar for each bundle that is read.
+func checkingProgress() bundle.Progress {
+	var bar *progressbar.ProgressBar
+	var last int64
+	return func(done, total int64) {
+		if bar == nil || done < last || total != bar.GetMax64() {
+			bar = cli.ByteProgress("Checking", max(total, 1))
+		}
+		last = done
+		bar.Set64(done)
+	}
+}
+
+// print shows an outcome, of the statement that what describes. A failure is
+// shown only as JSON.
+func (f SendFlags) print(o issuer.Outcome, what string) (err error) {
+	switch what = cli.Safe(what); {
+	case f.JSON:
+		err = cli.PrintJSON(o)
+	case o.Status == issuer.Logged:
+		_, err = fmt.Printf("logged  leaf %d  %s\n", *o.Index, what)
+	case o.Status == issuer.Duplicate:
+		_, err = fmt.Printf("already logged  leaf %d  %s\n", *o.Index, what)
+	case o.Status == issuer.DryRun:
+		signer := "its issuer"
+		if o.Signer != nil {
+			signer = o.Signer.String()
+		}
+		cli.Notef("%s: this %s statement, signed by %s:", what, o.Kind, signer)
+		_, err = fmt.Println(cli.Safe(string(o.Payload)))
+	}
+	for _, note := range o.Notes {
+		cli.Notef("note: %s: %s", what, note)
+	}
+	return err
+}
+
+// finish ends a command that logs one statement.
+func (f SendFlags) finish(o issuer.Outcome, what string) error {
+	if err := f.print(o, what); err != nil {
+		return err
+	}
+	if o.Status == issuer.DryRun {
+		cli.Notef(nothingSent)
+	}
+	return withExitCode(o.Err)
+}
+
+func withExitCode(err error) error {
+	if issuer.Refused(err) {
+		return cli.Refused(err)
+	}
+	return err
+}
+
+// bareHash reads a hash as other tools print it.
+func bareHash(text string) string { return strings.TrimPrefix(strings.ToLower(text), "sha256:") }

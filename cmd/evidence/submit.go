@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/issuer"
+	"github.com/evidencelog/evidencelog/internal/keyfile"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+type submitCommand struct {
+	Paths []string `arg:"" name:"path" help:"A tool's output, a bundle, an attestation, an envelope, or a folder of them."`
+	Key   string   `placeholder:"FILE" help:"The private key that signs. Envelopes need none."`
+	SendFlags
+	DigestOnly bool   `help:"Log a bundle's ID without its summary. This is final for that bundle."`
+	Out        string `placeholder:"DIR" help:"Where to pack a run (default: beside it, as .bundle). Several go in folders beneath it."`
+	PackFlags
+}
+
+func (submitCommand) Help() string {
+	return `Prompts and outputs stay in the bundle. Each receipt is checked against the policy, and then saved in its bundle or beside its file. It is always safe to run again.
+
+Example:
+
+  evidence submit logs/run.eval --policy policy --key issuer.key --dry-run
+  evidence submit logs --policy policy --key issuer.key`
+}
+
+func (c submitCommand) Run(ctx context.Context) (err error) {
+	var signer *statement.Signer
+	if c.Key != "" {
+		if signer, err = (KeyFlag{c.Key}).signer(); err != nil {
+			return err
+		}
+	}
+	i, err := c.newIssuer(signer)
+	if err != nil {
+		return err
+	}
+	i.DigestOnly = c.DigestOnly
+
+	t := submitTally{counts: map[issuer.Status]int{}}
+	for o := range i.Submit(ctx, c.Paths, issuer.Packing{Pack: c.pack, Labels: c.options(), Out: c.Out}) {
+		if err := c.print(o, o.Path); err != nil {
+			return err
+		}
+		t.add(o)
+	}
+	if t.counts[issuer.DryRun] > 0 {
+		cli.Notef(nothingSent)
+	}
+	if t.total() == 1 && t.last.Saved != "" && !c.JSON {
+		c.suggestVerify(t.last)
+	}
+	return t.finish()
+}
+
+func (c submitCommand) suggestVerify(o issuer.Outcome) {
+	if o.Kind != statement.KindBundle && o.Kind != statement.KindAttestation {
+		return
+	}
+	args := []string{"verify", o.Saved}
+	if info, err := os.Stat(o.Path); err == nil && info.IsDir() {
+		args[1] = o.Path
+	}
+	key := o.Signer.String()
+	if keys, err := keyfile.ReadPublic(keyfile.PublicPath(c.Key)); err == nil && keys[0] == key {
+		key = keyfile.PublicPath(c.Key)
+	}
+	cli.Notef("The receipt is %s. Anyone can check it offline:", o.Saved)
+	cli.Notef("  %s", cli.Suggest("evidence", append(args, "--policy", c.Policy, "--issuer", key)...))
+}
+
+// A submitTally prints what went wrong, and sums up.
+type submitTally struct {
+	counts    map[issuer.Status]int
+	last      issuer.Outcome
+	unsettled bool // something failed that was not a refusal
+}
+
+func (t *submitTally) total() (n int) {
+	for _, count := range t.counts {
+		n += count
+	}
+	return n
+}
+
+func (t *submitTally) add(o issuer.Outcome) {
+	if o.Status == issuer.Skipped {
+		cli.Notef("Skipped %s: it is no tool's output, bundle, attestation or envelope.", o.Path)
+		return
+	}
+	t.printFailure() // one behind, since a lone failure is the command's own error
+	t.last = o
+	t.counts[o.Status]++
+	t.unsettled = t.unsettled || o.Err != nil && !issuer.Refused(o.Err)
+}
+
+func (t *submitTally) lastFailure() error {
+	if t.last.Err == nil || strings.HasPrefix(t.last.Message, t.last.Path+":") || strings.HasPrefix(t.last.Message, t.last.Path+string(os.PathSeparator)) {
+		return t.last.Err
+	}
+	return fmt.Errorf("%s: %w", t.last.Path, t.last.Err)
+}
+
+func (t *submitTally) printFailure() {
+	if err := t.lastFailure(); err != nil {
+		cli.Notef("failed: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+}
+
+func (t *submitTally) finish() error {
+	switch t.total() {
+	case 0:
+		return errors.New("those are all receipts, so there is nothing to submit")
+	case 1:
+		return withExitCode(t.lastFailure())
+	}
+	t.printFailure()
+	sum := fmt.Sprintf("%d logged, %d already logged, %d failed", t.counts[issuer.Logged], t.counts[issuer.Duplicate], t.counts[issuer.Failed])
+	if n := t.counts[issuer.DryRun]; n > 0 {
+		sum = fmt.Sprintf("%d ready to send, %d failed", n, t.counts[issuer.Failed])
+	}
+	switch {
+	case t.unsettled:
+		return errors.New(sum)
+	case t.counts[issuer.Failed] > 0:
+		return cli.Refused(errors.New(sum))
+	}
+	cli.Notef("%s", sum)
+	return nil
+}

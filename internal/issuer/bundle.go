@@ -1,0 +1,69 @@
+package issuer
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+var errPlanNeedsSummary = errors.New("a run under a plan needs its summary in the log: leave out --digest-only")
+
+// damaged marks a bundle that was read, and is not what its manifest says.
+type damaged struct{ error }
+
+func (d damaged) Unwrap() error { return d.error }
+
+func (i *Issuer) check(ctx context.Context, b *bundle.Bundle) (*statement.Summary, error) {
+	summary, err := b.Check(ctx, i.Progress)
+	if errors.As(err, new(*bundle.Fault)) {
+		err = damaged{err}
+	}
+	return summary, err
+}
+
+// bundleItem signs the bundle at path. It reads every file, unless the caller
+// has just written them and so knows the summary.
+func (i *Issuer) bundleItem(ctx context.Context, path string, summary *statement.Summary) *item {
+	if i.Signer == nil {
+		return failed(path, errNoKey)
+	}
+	b, err := bundle.Open(path)
+	if err != nil {
+		return failed(path, err)
+	}
+	defer b.Close()
+	if i.DigestOnly && b.Manifest.Plan != "" {
+		return failed(path, errPlanNeedsSummary)
+	}
+	if summary == nil {
+		if summary, err = i.check(ctx, b); err != nil {
+			return failed(path, err)
+		}
+	}
+	body := &statement.Bundle{ID: b.ID(), Plan: b.Manifest.Plan}
+	if !i.DigestOnly {
+		body.Summary = summary
+	}
+	it := i.sign(path, body, b.Manifest.CreatedAt)
+	if it.summary, it.keepAt = summary, filepath.Join(path, bundle.ReceiptFile); b.Dir == "" {
+		it.keepAt = receiptBeside(path)
+	}
+	return it
+}
+
+// Countersign checks every file of a bundle, and adds the signer's signature
+// as a vendor's. It returns the bundle's ID.
+func (i *Issuer) Countersign(ctx context.Context, path string) (string, error) {
+	b, err := bundle.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer b.Close()
+	if _, err := i.check(ctx, b); err != nil {
+		return "", err
+	}
+	return b.ID(), b.Countersign(i.Signer)
+}

@@ -1,0 +1,179 @@
+package issuer
+
+import (
+	"archive/zip"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/importer"
+	"github.com/evidencelog/evidencelog/internal/textfile"
+)
+
+// A form is what a path holds, as its content shows.
+type form int
+
+const (
+	formOther       form = iota // whole, but nothing that can be logged
+	formRun                     // also whatever is unreadable, since packing it says why
+	formBundle                  // a folder or a zip
+	formAttestation             // not signed
+	formEnvelope
+	formReceipt
+)
+
+// An input is one thing to submit.
+type input struct {
+	path string
+	form form
+	name string // its path beneath the folder that was given, else its base name
+	err  error
+}
+
+var errNothingThere = errors.New("it holds nothing to submit: no tool's output, bundle, attestation or envelope")
+
+// gather returns each input at the paths once. Like a folder, a shell's glob
+// holds the bundles and receipts of an earlier submit, which are left out.
+func gather(paths []string) []input {
+	var inputs []input
+	for _, path := range paths {
+		inputs = append(inputs, inputsAt(filepath.Clean(path))...)
+	}
+	seen := map[string]bool{}
+	packed := map[string]bool{}
+	for _, in := range inputs {
+		if in.form == formRun {
+			packed[absolute(importer.BundlePath(in.path))] = true
+		}
+	}
+	several := len(inputs) > 1
+	return slices.DeleteFunc(inputs, func(in input) bool {
+		path := absolute(in.path)
+		again := seen[path] || in.form == formBundle && (packed[path] || packed[filepath.Dir(path)])
+		seen[path] = true
+		return again || in.form == formReceipt && several
+	})
+}
+
+func absolute(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+func inputsAt(path string) []input {
+	in := input{path: path, name: filepath.Base(absolute(path)), form: formRun}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		in.err = errors.New("there is no such file or folder")
+	case err != nil:
+		in.err = err
+	case info.IsDir() && !importer.IsRun(path):
+		found, err := inputsBeneath(path)
+		if err == nil && slices.ContainsFunc(found, func(in input) bool { return in.form != formOther }) {
+			return found
+		} else if in.err = err; err == nil {
+			in.err = errNothingThere
+		}
+	case info.Mode().IsRegular():
+		if form := fileForm(path); form != formOther {
+			in.form = form
+		}
+	}
+	return []input{in}
+}
+
+// inputsBeneath returns the runs and bundles in a folder, and its other JSON
+// files and zips, in the order of their paths.
+func inputsBeneath(dir string) (inputs []input, err error) {
+	runs, bundles, err := importer.Find(dir)
+	if err != nil {
+		return nil, err
+	}
+	known, packed := map[string]form{}, map[string]bool{}
+	for _, path := range runs {
+		known[path], packed[importer.BundlePath(path)] = formRun, true
+	}
+	for _, path := range bundles {
+		known[path] = formBundle
+	}
+	err = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		path = filepath.Clean(path)
+		name, _ := filepath.Rel(dir, path)
+		hidden := path != dir && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX")
+		form, ok := known[path]
+		if extension := strings.ToLower(filepath.Ext(path)); !ok && !hidden && isFile(path) && (extension == ".json" || extension == ".zip") {
+			form, ok = fileForm(path), true
+		}
+		if ok && form != formReceipt {
+			inputs = append(inputs, input{path: path, name: name, form: form})
+		}
+		if entry.IsDir() && (ok || hidden || packed[path]) {
+			return filepath.SkipDir
+		}
+		return nil
+	})
+	return inputs, err
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func fileForm(path string) form {
+	if importer.IsRun(path) {
+		return formRun
+	}
+	if z, _ := zip.OpenReader(path); z != nil {
+		defer z.Close()
+		if slices.ContainsFunc(z.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, bundle.ManifestFile) }) {
+			return formBundle
+		}
+		return formOther
+	} else if strings.EqualFold(filepath.Ext(path), ".zip") {
+		return formBundle // opening it says that it is cut off
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return formRun
+	}
+	defer f.Close()
+	return documentForm(textfile.NewReader(f))
+}
+
+var formOfMember = map[string]form{
+	"profile_version": formAttestation, "attestation_id": formAttestation, "caveats": formAttestation,
+	"payloadType": formEnvelope, "payload": formEnvelope,
+	"leaf_hash": formReceipt,
+}
+
+// documentForm goes by the first telling member of a JSON object, so that a
+// document that is faulty further on is still reported as what it is.
+func documentForm(r io.Reader) form {
+	limited := &io.LimitedReader{R: r, N: maxDocument}
+	d := jsontext.NewDecoder(limited, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
+		token, err := d.ReadToken()
+		switch kind, length := d.StackIndex(min(1, d.StackDepth())); {
+		case err != nil && limited.N > 0:
+			return formRun
+		case err != nil || d.StackDepth() == 0:
+			return formOther
+		case d.StackDepth() == 1 && kind == '{' && length%2 == 1 && formOfMember[token.String()] != formOther:
+			return formOfMember[token.String()]
+		}
+	}
+}

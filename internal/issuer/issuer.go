@@ -1,0 +1,176 @@
+// Package issuer signs statements, logs them and keeps their receipts.
+//
+// [Issuer.Log] logs one statement, [Issuer.LogBundle] one bundle, and
+// [Issuer.Submit] whatever lies at some paths. Each checks a receipt against the
+// client's policy before it is saved or reported.
+package issuer
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/client"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+var errNoKey = errors.New("it needs a signature: give your private key with --key")
+
+// An Issuer writes to one log.
+type Issuer struct {
+	Client *client.Client
+	Signer *statement.Signer // nil if it only passes on envelopes
+
+	DryRun     bool            // sign, but send nothing
+	DigestOnly bool            // log bundles without their summaries
+	Progress   bundle.Progress // hears of the reading of bundles; may be nil
+}
+
+// A Status says what became of a statement or a file.
+type Status string
+
+// The statuses.
+const (
+	Logged    Status = "logged"
+	Duplicate Status = "duplicate"
+	DryRun    Status = "dry_run"
+	Skipped   Status = "skipped" // a file in a folder that is nothing to submit
+	Failed    Status = "failed"
+)
+
+// An Outcome is what became of one statement. Its JSON is what --json prints.
+type Outcome struct {
+	Path    string         `json:"path,omitempty"`
+	Status  Status         `json:"status"`
+	Kind    statement.Kind `json:"kind,omitempty"`
+	ID      string         `json:"id,omitempty"`
+	Index   *uint64        `json:"index,omitzero"`
+	Saved   string         `json:"receipt,omitempty"` // the receipt's file
+	Signer  *statement.Key `json:"signer,omitzero"`   // of the leaf, which may be an earlier key
+	Payload jsontext.Value `json:"payload,omitzero"`  // only in a dry run
+	Notes   []string       `json:"notes,omitempty"`
+	Code    statement.Code `json:"code,omitempty"`
+	Message string         `json:"error,omitempty"`
+
+	Receipt *checkpoint.Receipt `json:"-"`
+	Err     error               `json:"-"`
+}
+
+func (o *Outcome) fail(err error) {
+	o.Status, o.Err, o.Message = Failed, err, err.Error()
+	if problem, ok := errors.AsType[*statement.Problem](err); ok {
+		o.Code = problem.Code
+	}
+}
+
+// Refused reports whether err is a judgement on a statement or a bundle, as
+// against a file that could not be read or a log that could not answer.
+func Refused(err error) bool {
+	if problem, ok := errors.AsType[*statement.Problem](err); ok {
+		return problem.Code.Status() < http.StatusTooManyRequests
+	}
+	return errors.As(err, new(damaged))
+}
+
+// An item is a statement on its way to the log.
+type item struct {
+	Outcome
+	envelope  *statement.Envelope
+	statement *statement.Statement
+	summary   *statement.Summary // of a bundle, even if it is not sent
+	keepAt    string             // where its receipt goes, if anywhere
+}
+
+func failed(path string, err error) *item {
+	it := &item{Outcome: Outcome{Path: path}}
+	it.fail(err)
+	return it
+}
+
+// newItem takes an envelope, or the error that came in its place.
+func newItem(path string, envelope *statement.Envelope, err error) *item {
+	if err != nil {
+		return failed(path, err)
+	}
+	s, err := statement.Parse(envelope.Kind, envelope.Payload)
+	if err == nil {
+		err = s.Admissible(s.IssuedAt) // so that a credential never leaves this machine
+	}
+	if err != nil {
+		return failed(path, err)
+	}
+	return &item{Outcome: Outcome{Path: path, Kind: s.Kind, ID: s.ID}, envelope: envelope, statement: s}
+}
+
+func (i *Issuer) sign(path string, body statement.Body, issuedAt time.Time) *item {
+	if i.Signer == nil {
+		return failed(path, errNoKey)
+	}
+	envelope, err := i.Signer.Sign(body, issuedAt.Truncate(time.Second))
+	it := newItem(path, envelope, err)
+	it.Signer = i.Signer.Key()
+	return it
+}
+
+// Log signs and logs a statement. It saves no file.
+func (i *Issuer) Log(ctx context.Context, body statement.Body, now time.Time) Outcome {
+	it := i.sign("", body, now)
+	i.send(ctx, it)
+	return it.Outcome
+}
+
+// LogBundle checks, signs and logs the bundle at path, and saves its receipt.
+func (i *Issuer) LogBundle(ctx context.Context, path string) Outcome {
+	it := i.bundleItem(ctx, path, nil)
+	i.send(ctx, it)
+	return it.Outcome
+}
+
+// send settles the items that have no status yet, in order.
+func (i *Issuer) send(ctx context.Context, items ...*item) {
+	var open []*item
+	var envelopes []*statement.Envelope
+	for _, it := range items {
+		switch {
+		case it.Status != "":
+		case i.DryRun:
+			it.Status, it.Payload = DryRun, it.envelope.Payload
+		default:
+			open, envelopes = append(open, it), append(envelopes, it.envelope)
+		}
+	}
+	for n, result := range i.Client.Submit(ctx, envelopes...) {
+		if result.Err != nil {
+			result = i.reconsider(ctx, open[n], result.Err)
+		}
+		if err := i.settle(open[n], result); err != nil {
+			open[n].fail(err)
+		}
+	}
+}
+
+func (i *Issuer) settle(it *item, result client.Result) error {
+	if result.Err != nil {
+		return result.Err
+	}
+	leaf, _, err := statement.ParseLeaf(result.Receipt.Leaf)
+	if err != nil {
+		return err
+	}
+	if it.Signer != nil && it.Signer.String() != leaf.Signer.String() {
+		it.Notes = append(it.Notes, "it was logged under another key of the same name, which its readers must trust: "+leaf.Signer.String())
+	}
+	it.Status, it.Receipt, it.Index, it.Signer = Logged, result.Receipt, &result.Receipt.Index, leaf.Signer
+	if result.Duplicate {
+		it.Status = Duplicate
+	}
+	if it.keepAt == "" {
+		return nil
+	}
+	return i.keep(it)
+}

@@ -1,0 +1,80 @@
+package issuer
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/textfile"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// maxDocument bounds the files that are read whole: receipts, envelopes and attestations.
+const maxDocument = 1 << 20
+
+func receiptBeside(path string) string {
+	return strings.TrimSuffix(path, filepath.Ext(path)) + ".receipt.json"
+}
+
+// keep saves an item's receipt. A good one for the same leaf stays, since it
+// shows an earlier time; one for another leaf is moved out of the way.
+func (i *Issuer) keep(it *item) error {
+	switch old, err := readReceipt(it.keepAt); {
+	case err != nil:
+	case !bytes.Equal(old.Leaf, it.Receipt.Leaf) || old.Checkpoint.Origin != it.Receipt.Checkpoint.Origin:
+		aside := fmt.Sprintf("%s.%d-%.4x.receipt.json", absolute(it.Path), old.Index, old.Checkpoint.Root)
+		if err := writeReceipt(aside, old); err != nil {
+			return err
+		}
+		it.Notes = append(it.Notes, fmt.Sprintf("its receipt for leaf %d of %s is now %s", old.Index, old.Checkpoint.Origin, aside))
+	case i.trusts(old):
+		it.Saved = it.keepAt
+		return nil
+	}
+	if err := writeReceipt(it.keepAt, it.Receipt); err != nil {
+		return err
+	}
+	it.Saved = it.keepAt
+	return nil
+}
+
+func (i *Issuer) trusts(r *checkpoint.Receipt) bool {
+	_, err := i.Client.Policy().Open(r.Note)
+	return err == nil && r.VerifyInclusion() == nil
+}
+
+func writeReceipt(path string, r *checkpoint.Receipt) error {
+	data, err := r.MarshalJSON()
+	if err == nil {
+		err = renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+	}
+	if err != nil {
+		return fmt.Errorf("it is logged, but %s could not be saved: mend that, and submit it again: %w", path, err)
+	}
+	return nil
+}
+
+func readReceipt(path string) (*checkpoint.Receipt, error) {
+	text, err := textfile.Read(path, maxDocument)
+	if err != nil {
+		return nil, err
+	}
+	return checkpoint.ParseReceipt(text)
+}
+
+// statementOf returns what a receipt's leaf says. It does not judge the receipt.
+func statementOf(r *checkpoint.Receipt, err error) (*statement.Statement, error) {
+	if err != nil {
+		return nil, err
+	}
+	_, s, err := statement.ParseLeaf(r.Leaf)
+	if err != nil {
+		return nil, errors.New("the receipt's leaf is not valid: " + err.Error()) // not wrapped: it is no refusal
+	}
+	return s, nil
+}
