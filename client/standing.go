@@ -22,13 +22,7 @@ type Standing struct {
 
 	ledger  ledger.Standing
 	stopped map[string]uint64 // by vkey: the leaf that first retired or revoked it
-	chain   []link
-}
-
-// A link is the status chain just after a key or retraction leaf.
-type link struct {
-	index uint64
-	tally ledger.Tally // of those leaves alone
+	chain   ledger.Chain
 }
 
 // Standing reads the view's keys and retractions. Those that search gives are held
@@ -114,9 +108,9 @@ func (s *Standing) add(ctx context.Context, e *ledger.Entry) error {
 	if e.Kind() == statement.KindSeal {
 		return s.checkSeal(ctx, e)
 	}
-	tally := s.tallyBelow(e.Index)
-	tally.Add(e.Kind(), e.Hash)
-	s.chain = append(s.chain, link{e.Index, tally})
+	if e.Kind() != statement.KindGenesis {
+		s.chain.Add(e.Index, e.Hash)
+	}
 	if change := e.Statement.KeyChange; change != nil && change.Action != statement.KeyAdd {
 		s.stopped[change.Key.String()] = cmp.Or(s.stopped[change.Key.String()], e.Index)
 	}
@@ -141,16 +135,8 @@ func (s *Standing) checkSeal(ctx context.Context, e *ledger.Entry) error {
 }
 
 func (s *Standing) sealedBy(seal *statement.Seal) bool {
-	status := s.tallyBelow(seal.End).Status
+	status := s.chain.Below(seal.End)
 	return seal.Status == hex.EncodeToString(status[:])
-}
-
-func (s *Standing) tallyBelow(index uint64) ledger.Tally {
-	n, _ := slices.BinarySearchFunc(s.chain, index, func(l link, index uint64) int { return cmp.Compare(l.index, index) })
-	if n == 0 {
-		return ledger.Tally{}
-	}
-	return s.chain[n-1].tally
 }
 
 // Status returns what has become of an entry of the view. If its key was not

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/evidencelog/evidencelog/bundle"
 	"github.com/evidencelog/evidencelog/internal/cli"
@@ -81,14 +79,10 @@ func (c verifyCommand) Run(ctx context.Context) error {
 	return err
 }
 
-var artifactPattern = regexp.MustCompile(`^(?i)(?:sha256:)?([0-9a-f]{64})$`)
-
 func (c verifyCommand) options() (o verifier.Options, err error) {
 	o.AnyIssuer = c.AnyIssuer
 	o.Expect = verifier.Task{Subject: string(c.Subject), Suite: string(c.Suite), SuiteRevision: string(c.SuiteRevision), Evaluator: string(c.Evaluator)}
-	if hash := artifactPattern.FindStringSubmatch(string(c.Artifact)); hash != nil {
-		o.Expect.Artifact = strings.ToLower(hash[1])
-	} else if c.Artifact != "" {
+	if o.Expect.Artifact = typedID(string(c.Artifact)); c.Artifact != "" && !typedHash.MatchString(o.Expect.Artifact) {
 		return o, errors.New("--artifact must be a SHA-256 hash: 64 hex digits")
 	}
 	if c.MaxAge != nil {

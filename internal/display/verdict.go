@@ -108,14 +108,17 @@ func (s *sheet) logged(index uint64, c *checkpoint.Signed) {
 }
 
 func (s *sheet) status(status verifier.Status) {
-	if r := status.Retraction; r != nil {
-		s.row("Status", "RETRACTED by %s in leaf %d (%s)", r.Issuer, r.Index, why(r.Reason, r.SupersededBy))
-	}
-	if status.RevokedSince != nil {
-		s.row("Status", "VOID: its key was revoked from leaf %d on", *status.RevokedSince)
-	}
-	if status.Retraction == nil && status.RevokedSince == nil {
+	if s.withdrawn("Status", status); status.Retraction == nil && status.RevokedSince == nil {
 		s.row("Status", "neither retracted nor void")
 	}
 	s.row("Status", "as of %s", asOf(status.TreeSize, status.WitnessedAt))
+}
+
+func (s *sheet) withdrawn(label string, status verifier.Status) {
+	if r := status.Retraction; r != nil {
+		s.row(label, "RETRACTED by %s in leaf %d (%s)", r.Issuer, r.Index, why(r.Reason, r.SupersededBy))
+	}
+	if status.RevokedSince != nil {
+		s.row(label, "VOID: its key was revoked from leaf %d on", *status.RevokedSince)
+	}
 }

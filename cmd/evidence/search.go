@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/display"
+	"github.com/evidencelog/evidencelog/internal/lookup"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+type searchCommand struct {
+	LogFlags
+	Issuer  string  `placeholder:"WHO" help:"Only this issuer's: a name, a vkey, or a file of vkeys."`
+	Subject string  `placeholder:"REF" help:"Only those about this model or agent."`
+	Suite   string  `placeholder:"ID" help:"Only those of this suite."`
+	ID      string  `name:"id" placeholder:"ID" help:"Only those that have or mention this ID or hash."`
+	Kind    string  `placeholder:"KIND" help:"Only this kind: attestation, bundle, plan, incident, retraction, key, genesis or seal."`
+	After   *uint64 `placeholder:"INDEX" help:"Only those after this leaf."`
+	Limit   uint    `default:"100" placeholder:"N" help:"Stop after this many (${default}); 0 for all."`
+	AtFlag
+	JSONFlag
+}
+
+func (searchCommand) Help() string {
+	return searchCaveat + ` With --json, each leaf is one line.
+
+Example:
+
+  evidence search --policy policy --subject my-model --kind bundle`
+}
+
+func (c searchCommand) Run(ctx context.Context) error {
+	filter, keys, err := c.filter()
+	if err != nil {
+		return err
+	}
+	log, err := c.client()
+	if err != nil {
+		return err
+	}
+	reader, err := lookup.Open(ctx, log, c.now())
+	if err != nil {
+		return blameLog(err)
+	}
+	var from, last uint64
+	if c.After != nil {
+		from = min(*c.After, math.MaxInt64) + 1
+	}
+	var shown uint
+	for item, err := range reader.Search(ctx, filter, from) {
+		if err != nil {
+			return blameLog(err)
+		}
+		if len(keys) > 0 && !signedByOneOf(item, keys) {
+			continue
+		}
+		if shown == c.Limit && shown > 0 {
+			cli.Notef("There are more: go on with --after %d, or lift the limit with --limit 0.", last)
+			break
+		}
+		if err := c.print(item); err != nil {
+			return err
+		}
+		shown, last = shown+1, item.Index
+	}
+	if shown == 0 {
+		cli.Notef("The log names no match.")
+	}
+	cli.Notef("%s", searchCaveat)
+	return nil
+}
+
+func (c searchCommand) print(item lookup.Item) error {
+	if c.JSON {
+		return cli.PrintJSON(item)
+	}
+	return display.Match(os.Stdout, item)
+}
+
+// filter also returns the keys that must have signed, if --issuer gave keys.
+func (c searchCommand) filter() (statement.Filter, []*statement.Key, error) {
+	f := statement.Filter{Issuer: c.Issuer, Subject: c.Subject, Suite: c.Suite, ID: typedID(c.ID), Kind: statement.Kind(strings.ToLower(c.Kind))}
+	if f.Kind != "" && !slices.Contains(statement.Kinds(), f.Kind) {
+		return f, nil, fmt.Errorf("--kind must be one of %v", statement.Kinds())
+	}
+	// No name has a plus sign, and every vkey does.
+	if info, err := os.Stat(c.Issuer); (err != nil || info.IsDir()) && !strings.Contains(c.Issuer, "+") && !strings.HasSuffix(c.Issuer, ".pub") {
+		return f, nil, nil
+	}
+	keys, err := publicKeys("--issuer", []string{c.Issuer})
+	if err != nil {
+		return f, nil, err
+	}
+	if f.Issuer = keys[0].Name(); slices.ContainsFunc(keys, func(k *statement.Key) bool { return k.Name() != f.Issuer }) {
+		return f, nil, errors.New("--issuer has keys of several names: search for one at a time")
+	}
+	return f, keys, nil
+}
+
+func signedByOneOf(item lookup.Item, keys []*statement.Key) bool {
+	return slices.ContainsFunc(keys, func(k *statement.Key) bool { return k.String() == item.Leaf.Signer.String() })
+}
+
+var typedHash = regexp.MustCompile(`^(?i)(?:sha256:)?([0-9a-f]{64})$`)
+
+// typedID spells a hash as the log does, and leaves any other ID alone.
+func typedID(id string) string {
+	if hash := typedHash.FindStringSubmatch(id); hash != nil {
+		return strings.ToLower(hash[1])
+	}
+	return id
+}

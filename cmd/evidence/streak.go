@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/display"
+	"github.com/evidencelog/evidencelog/internal/streak/proved"
+)
+
+type streakCommand struct {
+	LogFlags
+	Issuer []string `sep:"none" placeholder:"KEY" help:"Count only this issuer's bundles: a vkey, or a file of them. May repeat."`
+	AtFlag
+	JSONFlag
+}
+
+func (streakCommand) Help() string {
+	return `Reads every leaf, and takes the log's word for nothing. Exits 0 if the gate is open, which takes 14 days in a row, and 1 if it is not.
+
+Example:
+
+  evidence streak --policy policy --issuer lab.pub`
+}
+
+func (c streakCommand) Run(ctx context.Context) error {
+	issuers, err := publicKeys("--issuer", c.Issuer)
+	if err != nil {
+		return err
+	}
+	log, err := c.client()
+	if err != nil {
+		return err
+	}
+	view, err := log.View(ctx)
+	if err != nil {
+		return blameLog(err)
+	}
+	report, err := proved.Streak(ctx, view, proved.Options{Policy: log.Policy(), Issuers: issuers, Now: c.now(), Progress: scanProgress()})
+	if err != nil {
+		return blameLog(err)
+	}
+	if c.JSON {
+		err = cli.PrintJSON(report)
+	} else {
+		err = display.Streak(os.Stdout, report, issuers)
+	}
+	if err == nil && !report.GateOpen {
+		return cli.ErrNotAccepted
+	}
+	return err
+}

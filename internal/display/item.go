@@ -1,0 +1,43 @@
+package display
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/lookup"
+)
+
+// Items writes leaves in full, as they lie under a checkpoint.
+func Items(w io.Writer, items []lookup.Item, under *checkpoint.Signed) error {
+	var s sheet
+	for _, item := range items {
+		s.gap()
+		s.statement(item.Statement, nil, item.Plan)
+		s.gap()
+		s.signer(item.Leaf, item.Statement)
+		s.logged(item.Index, under)
+		if item.Leaf.Signer != nil {
+			s.status(item.Status)
+		}
+	}
+	return s.writeTo(w)
+}
+
+// Match writes a leaf in a few lines, for a list.
+func Match(w io.Writer, item lookup.Item) error {
+	var s sheet
+	st, index := item.Statement, fmt.Sprint("leaf ", item.Index)
+	if item.Leaf.Signer == nil {
+		s.row(index, "%s", gist(st))
+		return s.writeTo(w)
+	}
+	s.row(index, "%s %s", st.Kind, st.ID)
+	s.row(index, "%s", gist(st))
+	s.row(index, "issued %s by %s", when(st.IssuedAt), st.Issuer)
+	if item.Plan != nil {
+		s.row(index, "plan: %s", item.Plan)
+	}
+	s.withdrawn(index, item.Status)
+	return s.writeTo(w)
+}
