@@ -106,7 +106,7 @@ func (t trial) score(metric string, value *float64) {
 // verdict adds what a judge said. With no value it is an error.
 func (t trial) verdict(metric, judge string, value *float64, at time.Time) {
 	d := t.draft
-	v := bundle.Verdict{Sample: t.sample, Trial: t.number, Judge: judge, Family: family(judge), Value: value, Time: at.UTC()}
+	v := bundle.Verdict{Sample: t.sample, Trial: t.number, Judge: judge, Family: family(judge), Value: value, Time: at}
 	if value == nil {
 		v.Metric, v.Error = d.metric(metric, 0), "the judge gave no grade"
 	} else {

@@ -18,8 +18,12 @@ func init() {
 	})
 }
 
+// inspectVersion is the newest version of the log format that is known.
+const inspectVersion = 3
+
 // An inspectLog is an Inspect log without its samples.
 type inspectLog struct {
+	Version     int            `json:"version"`
 	Status      string         `json:"status"`
 	Invalidated bool           `json:"invalidated"`
 	Eval        inspectEval    `json:"eval"`
@@ -77,10 +81,16 @@ func readInspect(j *job, src *source) error {
 		return err
 	}
 	var log inspectLog
+	failed, limited := 0, 0
 	sample := func(s *stream) error {
 		var sample inspectSample
 		if err := s.decode(&sample); err != nil {
 			return err
+		}
+		if sample.Error.Message != "" {
+			failed++
+		} else if sample.Limit != nil {
+			limited++
 		}
 		return sample.write(d, cmp.Or(log.Results.Scorer.Name, "score"))
 	}
@@ -89,8 +99,17 @@ func readInspect(j *job, src *source) error {
 	} else {
 		err = j.readJSON(src.path, func(s *stream) error { return log.read(s, sample) })
 	}
+	if log.Version > inspectVersion {
+		return inFile(src.path, fmt.Errorf("it is in version %d of Inspect's format, and this tool reads up to %d: upgrade it", log.Version, inspectVersion))
+	}
 	if err != nil {
 		return err
+	}
+	if failed > 0 {
+		d.warnf("%d trials ended in an error", failed)
+	}
+	if limited > 0 {
+		d.warnf("%d trials were stopped at a limit, and count as Inspect scored them", limited)
 	}
 	return d.finish(log.describe(d), src.path)
 }
@@ -98,7 +117,7 @@ func readInspect(j *job, src *source) error {
 // read decodes a log in the JSON format, calling sample at each of its samples.
 func (l *inspectLog) read(s *stream, sample func(*stream) error) error {
 	header := map[string]any{
-		"status": &l.Status, "invalidated": &l.Invalidated, "eval": &l.Eval, "plan": &l.Plan, "results": &l.Results,
+		"version": &l.Version, "status": &l.Status, "invalidated": &l.Invalidated, "eval": &l.Eval, "plan": &l.Plan, "results": &l.Results,
 	}
 	return s.members(func(name string) error {
 		if name == "samples" {
@@ -178,12 +197,12 @@ func (l *inspectLog) planned() *uint64 {
 	return new(uint64(max(end-from, 0)))
 }
 
-// parseTime reads an ISO 8601 time, as UTC if it has no offset. It returns the
-// zero time for anything else.
+// parseTime reads an ISO 8601 time into UTC, which it is if it has no offset. It
+// returns the zero time for anything else.
 func parseTime(text string) time.Time {
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil {
 		t, _ = time.Parse(time.RFC3339, text+"Z")
 	}
-	return t
+	return t.UTC()
 }

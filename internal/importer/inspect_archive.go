@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ func isEvalArchive(s *source) bool {
 	return strings.EqualFold(filepath.Ext(s.path), ".eval") ||
 		strings.HasPrefix(first, "_journal/") || strings.HasPrefix(first, "header.json")
 }
+
+var chunkedSample = regexp.MustCompile(`^samples/.*_epoch_\d+/sample\.json$`)
 
 // readEvalArchive decodes a .eval file's header into log, and calls sample for
 // each of its samples in the order of their names.
@@ -55,6 +58,9 @@ func readEvalArchive(j *job, src *source, log *inspectLog, sample func(*stream) 
 	}
 	readers := map[*zip.File]func(*stream) error{header: func(s *stream) error { return s.decode(log) }}
 	for name, member := range latest {
+		if chunkedSample.MatchString(name) {
+			return inFile(src.path, errors.New("its samples are in chunks, which Inspect keeps for its viewer: give the log that it was converted from"))
+		}
 		if strings.HasPrefix(name, "samples/") && strings.HasSuffix(name, ".json") {
 			readers[member] = sample
 		}

@@ -1,11 +1,9 @@
 package importer
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -166,54 +164,6 @@ func at(p jsontext.Pointer) string {
 	return " at " + string(p)
 }
 
-// finite is a transformer that spells NaN and Infinity as null.
-type finite struct{ inString bool }
-
-func (f *finite) Reset() { f.inString = false }
-
-func (f *finite) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	for nSrc < len(src) {
-		rest, room := src[nSrc:], len(dst)-nDst
-		if room < len("null") {
-			return nDst, nSrc, transform.ErrShortDst
-		}
-		if n := f.plain(rest[:min(len(rest), room)]); n > 0 {
-			nDst += copy(dst[nDst:], rest[:n])
-			nSrc += n
-			continue
-		}
-		if len(rest) < len("-Infinity") && !atEOF {
-			return nDst, nSrc, transform.ErrShortSrc
-		}
-		n, out := 1, rest[:1]
-		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
-			if bytes.HasPrefix(rest, []byte(word)) {
-				n, out = len(word), []byte("null")
-			}
-		}
-		nDst += copy(dst[nDst:], out)
-		nSrc += n
-	}
-	return nDst, nSrc, nil
-}
-
-// plain returns how much of text surely needs no change.
-func (f *finite) plain(text []byte) int {
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			f.inString = !f.inString
-		case c == '\\':
-			if i++; i == len(text) {
-				return i - 1
-			}
-		case !f.inString && (c == 'N' || c == 'I' || c == '-'):
-			return i
-		}
-	}
-	return len(text)
-}
-
 // outlineLength is how much of a file decides its format.
 const outlineLength = 4 << 20
 
@@ -229,65 +179,4 @@ func outline(r io.Reader) map[string]bool {
 			found[string(s.StackPointer())] = true
 		}
 	}
-}
-
-// encode returns v as compact JSON in valid UTF-8, with sorted map keys.
-func encode(v any) jsontext.Value {
-	// Only values that were decoded from JSON come here, so this cannot fail.
-	data, _ := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	return data
-}
-
-// tidy is encode for a value that a record may leave out.
-func tidy(v jsontext.Value) jsontext.Value {
-	if len(v) == 0 || v.Kind() == 'n' {
-		return nil
-	}
-	return encode(v)
-}
-
-// canonical is encode for a value that is hashed: the order of its members and
-// the spelling of its numbers make no difference.
-func canonical(v any) jsontext.Value {
-	data := encode(v)
-	_ = data.Canonicalize() // it is valid
-	return data
-}
-
-// label is text that some versions of a tool write as a number.
-type label string
-
-func (l *label) UnmarshalJSON(data []byte) error {
-	if jsontext.Value(data).Kind() == '"' {
-		return json.Unmarshal(data, (*string)(l), jsontext.AllowInvalidUTF8(true))
-	}
-	if kind := jsontext.Value(data).Kind(); kind == '{' || kind == '[' {
-		return errors.ErrUnsupported
-	}
-	*l = label(strings.TrimPrefix(string(data), "null"))
-	return nil
-}
-
-// number reads a decoded number or boolean.
-func number(v any) (float64, bool) {
-	switch v {
-	case true:
-		return 1, true
-	case false:
-		return 0, true
-	}
-	f, ok := v.(float64)
-	return f, ok
-}
-
-// str returns a decoded string, and "" for any other value.
-func str(v any) string {
-	s, _ := v.(string)
-	return s
-}
-
-// member returns a member of a decoded object, and nil for any other value.
-func member(v any, name string) any {
-	object, _ := v.(map[string]any)
-	return object[name]
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,23 +21,25 @@ func isLMEval(s *source) bool {
 
 // lmResults is a results file. Its maps are by task or group.
 type lmResults struct {
-	Results    map[string]map[string]any `json:"results"`
-	Subtasks   map[string][]string       `json:"group_subtasks"`
-	Configs    map[string]lmTaskConfig   `json:"configs"`
-	Versions   map[string]label          `json:"versions"`
-	Shots      map[string]any            `json:"n-shot"`
-	TaskHashes map[string]string         `json:"task_hashes"`
+	Results    map[string]map[string]any
+	Subtasks   map[string][]string
+	Configs    map[string]lmTaskConfig
+	Versions   map[string]label
+	Shots      map[string]any
+	TaskHashes map[string]string
 	Counts     map[string]struct {
 		Effective *uint64 `json:"effective"`
-	} `json:"n-samples"`
+	}
 	Config struct {
 		Args     any `json:"model_args"` // "a=b,c=d", or an object
 		SHA      any `json:"model_sha"`
 		Revision any `json:"model_revision"`
-	} `json:"config"`
-	ModelName string `json:"model_name"`
-	Version   string `json:"lm_eval_version"`
-	Date      any    `json:"date"`
+	}
+	ModelName string
+	Version   string
+	Date      any
+
+	inline []string // the tasks whose samples are in this file
 }
 
 type lmTaskConfig struct {
@@ -56,7 +55,7 @@ type lmTaskConfig struct {
 func readLMEval(j *job, src *source) error {
 	var r lmResults
 	j.expect(src.size)
-	if err := j.readJSON(src.path, func(s *stream) error { return s.decode(&r) }); err != nil {
+	if err := j.readJSON(src.path, r.read); err != nil {
 		return err
 	}
 	suites := r.suites()
@@ -67,7 +66,7 @@ func readLMEval(j *job, src *source) error {
 	for _, tasks := range suites {
 		j.expect(src.size)
 		for _, task := range tasks {
-			if path, size := samplesFile(src.path, task); path != "" {
+			if path, size := r.samplesFile(src.path, task); path != "" {
 				files[task] = path
 				j.expect(2 * size)
 			}
@@ -82,7 +81,7 @@ func readLMEval(j *job, src *source) error {
 		if err != nil {
 			return err
 		}
-		sources, err := r.writeTasks(d, suites[suite], files)
+		sources, err := r.writeTasks(d, suites[suite], src, files)
 		if err != nil {
 			return err
 		}
@@ -93,126 +92,25 @@ func readLMEval(j *job, src *source) error {
 	return nil
 }
 
-// writeTasks adds the rows of the tasks, and returns the files that held them.
-func (r *lmResults) writeTasks(d *draft, tasks []string, files map[string]string) (sources []string, err error) {
-	for _, task := range tasks {
-		if path := files[task]; path != "" {
-			sources = append(sources, path)
-			if err := d.job.readJSON(path, func(s *stream) error { return r.writeSamples(d, task, s) }); err != nil {
-				return nil, err
-			}
+// read decodes all but the samples, which the Python API puts in the same file.
+func (r *lmResults) read(s *stream) error {
+	header := map[string]any{
+		"results": &r.Results, "group_subtasks": &r.Subtasks, "configs": &r.Configs, "versions": &r.Versions,
+		"n-shot": &r.Shots, "task_hashes": &r.TaskHashes, "n-samples": &r.Counts, "config": &r.Config,
+		"model_name": &r.ModelName, "lm_eval_version": &r.Version, "date": &r.Date,
+	}
+	return s.members(func(name string) error {
+		switch {
+		case header[name] != nil:
+			return s.decode(header[name])
+		case name != "samples":
+			return s.skip()
 		}
-	}
-	if missing := len(tasks) - len(sources); missing > 0 {
-		d.warnf("%d of %d tasks have no samples file, and so no scores: run lm-eval with --log_samples, "+
-			"and keep the samples files beside the results file", missing, len(tasks))
-	}
-	return sources, nil
-}
-
-var lmStamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?`)
-
-// samplesFile finds the task's samples by the time stamp in the results file's name.
-func samplesFile(results, task string) (path string, size int64) {
-	stamps := lmStamp.FindAllString(filepath.Base(results), -1)
-	if len(stamps) == 0 || strings.ContainsAny(task, `/\`) {
-		return "", 0
-	}
-	for _, extension := range []string{".jsonl", ".json"} {
-		path := filepath.Join(filepath.Dir(results), "samples_"+task+"_"+stamps[len(stamps)-1]+extension)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return path, info.Size()
-		}
-	}
-	return "", 0
-}
-
-// suites returns the tasks of each group or task that gets a bundle.
-func (r *lmResults) suites() map[string][]string {
-	nested := map[string]bool{}
-	for _, children := range r.Subtasks {
-		for _, child := range children {
-			nested[child] = true
-		}
-	}
-	suites, seen := map[string][]string{}, map[string]bool{}
-	var add func(name string)
-	add = func(name string) {
-		if seen[name] {
-			return
-		}
-		seen[name] = true
-		if tasks := r.tasks(name, map[string]bool{}); len(r.Subtasks[name]) == 0 || r.shareMetric(tasks) {
-			suites[name] = tasks
-			return
-		}
-		for _, child := range r.Subtasks[name] {
-			add(child)
-		}
-	}
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(r.Results)), slices.Collect(maps.Keys(r.Subtasks))) {
-		if !nested[name] {
-			add(name)
-		}
-	}
-	return suites
-}
-
-// tasks returns the tasks at or beneath name, each once.
-func (r *lmResults) tasks(name string, seen map[string]bool) (tasks []string) {
-	if seen[name] {
-		return nil
-	}
-	seen[name] = true
-	if len(r.Subtasks[name]) == 0 {
-		return []string{name}
-	}
-	for _, child := range r.Subtasks[name] {
-		tasks = append(tasks, r.tasks(child, seen)...)
-	}
-	slices.Sort(tasks)
-	return tasks
-}
-
-func (r *lmResults) shareMetric(tasks []string) bool {
-	counts := map[string]int{}
-	for _, task := range tasks {
-		for _, metric := range r.metrics(task) {
-			if counts[metric]++; counts[metric] == len(tasks) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// metrics returns what a task or group reports, each as "name,filter".
-func (r *lmResults) metrics(name string) (metrics []string) {
-	for key := range r.Results[name] {
-		metric, _, _ := strings.Cut(key, ",")
-		isLabel := slices.Contains([]string{"alias", "name", "samples", "sample_len", "sample_count", " "}, key)
-		if !isLabel && !strings.HasSuffix(metric, "_stderr") {
-			metrics = append(metrics, key)
-		}
-	}
-	slices.Sort(metrics)
-	return metrics
-}
-
-// lmNotMeans are the built-in metrics that by default are not a mean of rows.
-var lmNotMeans = []string{
-	"bits_per_byte", "bleu", "brier_score", "bypass", "byte_perplexity", "chrf", "f1", "mcc", "perplexity", "ter", "word_perplexity",
-}
-
-// isMean reports whether a task's figure for a metric is the mean of its rows.
-func (r *lmResults) isMean(task, metric string) bool {
-	name, _, _ := strings.Cut(metric, ",")
-	for _, m := range r.Configs[task].Metrics {
-		if aggregation := str(m.Aggregation); str(m.Metric) == name && aggregation != "" {
-			return aggregation == "mean" || aggregation == "nanmean"
-		}
-	}
-	return !slices.Contains(lmNotMeans, name)
+		return s.members(func(task string) error {
+			r.inline = append(r.inline, task)
+			return s.skip()
+		})
+	})
 }
 
 func (r *lmResults) describe(d *draft, suite string, tasks []string) run {

@@ -2,6 +2,10 @@ package importer
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -18,10 +22,70 @@ type lmSample struct {
 	Rest      map[string]jsontext.Value `json:",embed"` // the metrics are among these
 }
 
-func (r *lmResults) writeSamples(d *draft, task string, s *stream) error {
+// writeTasks adds the rows of the tasks, and returns the samples files that held them.
+func (r *lmResults) writeTasks(d *draft, tasks []string, results *source, files map[string]string) (sources []string, err error) {
+	var inline []string
+	for _, task := range tasks {
+		if slices.Contains(r.inline, task) {
+			inline = append(inline, task)
+		} else if path := files[task]; path != "" {
+			sources = append(sources, path)
+			if err := d.job.readJSON(path, func(s *stream) error { return s.records(r.sampleWriter(d, task, s)) }); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if missing := len(tasks) - len(sources) - len(inline); missing > 0 {
+		d.warnf("%d of %d tasks have no samples file, and so no scores: run lm-eval with --log_samples, "+
+			"and keep the samples files beside the results file, under their own names", missing, len(tasks))
+	}
+	if len(inline) > 0 {
+		d.job.expect(results.size)
+		err = d.job.readJSON(results.path, func(s *stream) error { return r.writeInline(d, inline, s) })
+	}
+	return sources, err
+}
+
+func (r *lmResults) writeInline(d *draft, tasks []string, s *stream) error {
+	return s.members(func(name string) error {
+		if name != "samples" {
+			return s.skip()
+		}
+		return s.members(func(task string) error {
+			if !slices.Contains(tasks, task) {
+				return s.skip()
+			}
+			return s.elements(r.sampleWriter(d, task, s))
+		})
+	})
+}
+
+var lmStamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?`)
+
+// samplesFile finds a task's samples by the time stamp in the results file's
+// name or, as up to version 0.4.2, by the model's arguments.
+func (r *lmResults) samplesFile(results, task string) (path string, size int64) {
+	name := strings.NewReplacer("/", "__", "=", "__").Replace(str(r.Config.Args)) + "_" + task
+	if stamps := lmStamp.FindAllString(filepath.Base(results), -1); len(stamps) > 0 {
+		name = "samples_" + task + "_" + stamps[len(stamps)-1]
+	}
+	if strings.ContainsAny(name, `/\`) {
+		return "", 0
+	}
+	for _, extension := range []string{".jsonl", ".json"} {
+		path := filepath.Join(filepath.Dir(results), name+extension)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return path, info.Size()
+		}
+	}
+	return "", 0
+}
+
+// sampleWriter returns a function that adds the task's next row from s.
+func (r *lmResults) sampleWriter(d *draft, task string, s *stream) func() error {
 	metrics := r.metrics(task)
 	rows := map[label]int{} // so far, by document
-	return s.records(func() error {
+	return func() error {
 		var row lmSample
 		if err := s.decode(&row); err != nil {
 			return err
@@ -45,7 +109,7 @@ func (r *lmResults) writeSamples(d *draft, task string, s *stream) error {
 			}
 		}
 		return d.err
-	})
+	}
 }
 
 func (t trial) scoreLM(metric string, value jsontext.Value) {

@@ -78,14 +78,14 @@ func copyRecords(d *draft, path, name string) error {
 
 var (
 	errFound    = errors.New("found")
-	earlierLine = regexp.MustCompile(`, on line \d+:`)
+	earlierLine = regexp.MustCompile(`, on line (\d+):`)
 )
 
 // locate turns a fault in a bundle's file into one in the file at path, whose
 // lines may lie otherwise.
 func locate(fault *bundle.Fault, path string) error {
 	detail := earlierLine.ReplaceAllStringFunc(fault.Detail, func(text string) string {
-		n, _ := strconv.Atoi(strings.Trim(text, ", online:"))
+		n, _ := strconv.Atoi(earlierLine.FindStringSubmatch(text)[1])
 		return fmt.Sprintf(", on line %d:", lineOfRecord(path, n))
 	})
 	return fmt.Errorf("%s, line %d: %s", path, lineOfRecord(path, fault.Line), detail)

@@ -6,11 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/evidencelog/evidencelog/statement"
 )
@@ -21,8 +16,11 @@ func init() {
 
 func isPromptfoo(s *source) bool {
 	return s.outline["/results/results/0"] || s.outline["/results/prompts/0"] ||
-		s.outline["/results/0/prompt"] && s.outline["/results/0/vars"]
+		s.outline["/results/0/prompt"] && s.outline["/results/0/vars"] || isPromptfooLines(s)
 }
+
+// isPromptfooLines knows the JSONL output, which is the results and nothing else.
+func isPromptfooLines(s *source) bool { return s.outline["/promptIdx"] && s.outline["/testIdx"] }
 
 // A pfOutput is an output file. Its results come in any order, so they wait on
 // disk to be sorted into columns.
@@ -62,44 +60,6 @@ type pfPrompt struct {
 	} `json:"metrics"`
 }
 
-type pfResult struct {
-	PromptIndex *int `json:"promptIdx"`
-	TestIndex   int  `json:"testIdx"`
-	Provider    struct {
-		ID    string `json:"id"`
-		Label string `json:"label"`
-	} `json:"provider"`
-	Prompt struct {
-		Label   string `json:"label"`
-		Display string `json:"display"`
-	} `json:"prompt"`
-	Vars map[string]any `json:"vars"`
-	Test struct {
-		Description string           `json:"description"`
-		Vars        map[string]any   `json:"vars,omitzero"`
-		Assert      []map[string]any `json:"assert"`
-		Options     struct {
-			Provider any `json:"provider"`
-		} `json:"options"`
-	} `json:"testCase"`
-	Response struct {
-		Output jsontext.Value `json:"output"`
-	} `json:"response"`
-	Error         string              `json:"error"`
-	FailureReason int                 `json:"failureReason"`
-	Success       bool                `json:"success"`
-	Score         *float64            `json:"score"`
-	NamedScores   map[string]*float64 `json:"namedScores"`
-	Grading       *pfGrading          `json:"gradingResult,omitzero"`
-}
-
-type pfGrading struct {
-	Score      *float64       `json:"score"`
-	Reason     any            `json:"reason"`
-	Assertion  map[string]any `json:"assertion"`
-	Components []pfGrading    `json:"componentResults"`
-}
-
 func readPromptfoo(j *job, src *source) error {
 	spool, err := newSpool(j.stage)
 	if err != nil {
@@ -108,7 +68,11 @@ func readPromptfoo(j *job, src *source) error {
 	defer spool.remove()
 	o := &pfOutput{spool: spool, columns: map[pfColumn][]pfPlace{}, tests: map[string]bool{}}
 	j.expect(src.size)
-	if err := j.readJSON(src.path, o.read); err != nil {
+	read := o.read
+	if isPromptfooLines(src) {
+		read = func(s *stream) error { return s.records(func() error { return o.keep(s) }) }
+	}
+	if err := j.readJSON(src.path, read); err != nil {
 		return err
 	}
 	if len(o.columns) == 0 {
@@ -205,7 +169,7 @@ func (o *pfOutput) write(j *job, c pfColumn, path string) error {
 	}
 	places := o.columns[c]
 	slices.SortStableFunc(places, func(a, b pfPlace) int { return cmp.Compare(a.test, b.test) })
-	trials, unchecked := map[string]uint32{}, 0
+	trials, failed, unchecked := map[string]uint32{}, 0, 0
 	for _, place := range places {
 		var r pfResult
 		if err := cmp.Or(d.err, j.ctx.Err(), o.spool.get(place.at, &r)); err != nil {
@@ -215,87 +179,17 @@ func (o *pfOutput) write(j *job, c pfColumn, path string) error {
 		trials[sample]++
 		r.write(trial{d, sample, trials[sample]})
 		if r.failedToRun() {
-			found.result = statement.ResultBlocked
+			failed++
 		} else if r.Grading != nil && str(r.Grading.Reason) == "No assertions" {
 			unchecked++
 		}
+	}
+	if failed > 0 {
+		found.result = statement.ResultBlocked
+		d.warnf("%d of %d results are errors, not failed assertions, so they have no score and the run is blocked", failed, len(places))
 	}
 	if unchecked > 0 {
 		d.warnf("%d of %d results have no assertions, and so pass whatever the answer", unchecked, len(places))
 	}
 	return d.finish(found, path)
-}
-
-func (r *pfResult) vars() map[string]any {
-	if r.Test.Vars != nil {
-		return r.Test.Vars // without those that were added during the run
-	}
-	return r.Vars
-}
-
-// sample names a test by its content, so that a repeat is a trial of it.
-func (r *pfResult) sample() string {
-	return digest(encode([]any{r.Test.Description, r.vars(), r.Test.Assert}))[:16]
-}
-
-// failedToRun tells an error from a failed assertion, which sets Error too.
-func (r *pfResult) failedToRun() bool {
-	const reasonError = 2
-	return r.FailureReason == reasonError || r.Error != "" && r.Grading == nil
-}
-
-func (r *pfResult) write(t trial) {
-	var target jsontext.Value
-	if len(r.Test.Assert) > 0 {
-		target = encode(r.Test.Assert)
-	}
-	t.draft.input(t.sample, encode(r.vars()), target)
-	if r.failedToRun() {
-		t.output(tidy(r.Response.Output), cmp.Or(r.Error, "error"))
-		return
-	}
-	t.output(tidy(r.Response.Output), "")
-	pass, _ := number(r.Success)
-	t.score("pass", &pass)
-	t.score("score", r.Score)
-	for _, name := range slices.Sorted(maps.Keys(r.NamedScores)) {
-		t.score(pfMetric(name), r.NamedScores[name])
-	}
-	if r.Grading != nil {
-		r.writeVerdicts(t)
-	}
-}
-
-func pfMetric(name string) string {
-	if name == "pass" || name == "score" {
-		return "named/" + name
-	}
-	return name
-}
-
-// pfModelGraded are the assertions that ask a model for its judgement.
-var pfModelGraded = []string{
-	"answer-relevance", "context-faithfulness", "context-recall", "context-relevance", "factuality",
-	"g-eval", "llm-rubric", "model-graded-closedqa", "model-graded-factuality", "select-best",
-}
-
-func (r *pfResult) writeVerdicts(t trial) {
-	seen := map[[2]string]int{}
-	for _, c := range r.Grading.Components {
-		kind := str(c.Assertion["type"])
-		if !slices.Contains(pfModelGraded, strings.TrimPrefix(kind, "not-")) {
-			continue
-		}
-		metric := pfMetric(cmp.Or(str(c.Assertion["metric"]), kind))
-		judge := cmp.Or(pfProviderID(c.Assertion["provider"]), pfProviderID(r.Test.Options.Provider), unknown)
-		key := [2]string{metric, judge}
-		if seen[key]++; seen[key] > 1 {
-			metric += "/" + strconv.Itoa(seen[key])
-		}
-		t.verdict(metric, judge, c.Score, time.Time{})
-	}
-}
-
-func pfProviderID(provider any) string {
-	return cmp.Or(str(provider), str(member(provider, "id")), str(member(provider, "modelName")))
 }

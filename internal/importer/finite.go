@@ -1,0 +1,55 @@
+package importer
+
+import (
+	"bytes"
+
+	"golang.org/x/text/transform"
+)
+
+// finite is a transformer that spells NaN and Infinity as null.
+type finite struct{ inString bool }
+
+func (f *finite) Reset() { f.inString = false }
+
+func (f *finite) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for nSrc < len(src) {
+		rest, room := src[nSrc:], len(dst)-nDst
+		if room < len("null") {
+			return nDst, nSrc, transform.ErrShortDst
+		}
+		if n := f.plain(rest[:min(len(rest), room)]); n > 0 {
+			nDst += copy(dst[nDst:], rest[:n])
+			nSrc += n
+			continue
+		}
+		if len(rest) < len("-Infinity") && !atEOF {
+			return nDst, nSrc, transform.ErrShortSrc
+		}
+		n, out := 1, rest[:1]
+		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+			if bytes.HasPrefix(rest, []byte(word)) {
+				n, out = len(word), []byte("null")
+			}
+		}
+		nDst += copy(dst[nDst:], out)
+		nSrc += n
+	}
+	return nDst, nSrc, nil
+}
+
+// plain returns how much of text surely needs no change.
+func (f *finite) plain(text []byte) int {
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			f.inString = !f.inString
+		case c == '\\':
+			if i++; i == len(text) {
+				return i - 1
+			}
+		case !f.inString && (c == 'N' || c == 'I' || c == '-'):
+			return i
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,206 @@
+package importer
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// A release that packs a run to another ID makes retried jobs log it twice.
+func TestIDsAreFrozen(t *testing.T) {
+	for source, want := range map[string]string{
+		"inspect.json":   "5e283c0984a01dc960173bce9934ba0befcdeef487df451c2ee6e4fd9f0cdb2e",
+		"lm-eval":        "34d2edc693f40f41a8edaf3f890711e9292245ea2368a41e48c55d9347db9bbc",
+		"promptfoo.json": "7c6c8e69da44af1cab07a21eec502b422bcffec36a341ca1554ccd1edeb05f38",
+		"rows":           "498d22f9143702f918dd8f9378e1effb59c3adb0daa2d73a424b7f6b28488234",
+	} {
+		if got := packAll(t, runs+source, described)[0].ID; got != want {
+			t.Errorf("%s packs to %s, want %s", source, got, want)
+		}
+	}
+}
+
+func TestOptionsOverride(t *testing.T) {
+	hash := strings.Repeat("ab", 32)
+	o := Options{
+		Subject: statement.Subject{Ref: "s", Version: "v", Artifact: hash}, Suite: statement.Suite{ID: "t", Revision: "r"},
+		Evaluator: statement.Evaluator{ID: "e", Version: "w"}, Result: statement.ResultInvalidated, PlannedSamples: new(uint64(9)),
+		Phase: new(uint64(2)), Comparability: "c", CreatedAt: time.Date(2026, 1, 2, 3, 4, 5, 6, time.FixedZone("", 3600)), Plan: hash,
+	}
+	for _, source := range []string{"inspect.json", "lm-eval", "promptfoo.json", "rows"} {
+		p := packAll(t, runs+source, o)[0]
+		s, manifest := p.Summary, read(p.Path, bundle.ManifestFile)
+		if s.Subject != o.Subject || s.Suite != o.Suite || s.Evaluator != o.Evaluator || s.Result != o.Result || *s.PlannedSamples != 9 ||
+			s.Attribution != (statement.Attribution{Phase: 2, JudgeMode: "none", Comparability: "c"}) ||
+			!strings.Contains(manifest, `"created_at":"2026-01-02T02:04:05"`) || !strings.Contains(manifest, `"plan":"`+hash) {
+			t.Errorf("%s: %+v\n%s", source, s, manifest)
+		}
+	}
+}
+
+func TestBadLabelsNameTheirFlag(t *testing.T) {
+	for want, o := range map[string]Options{
+		"set it with --artifact": {Subject: statement.Subject{Artifact: "abc"}},
+		"set it with --result":   {Result: "fine"},
+		"set it with --suite":    {Suite: statement.Suite{ID: "a\nb"}},
+		"--plan must be":         {Plan: "plan.json"},
+	} {
+		wantRefusal(t, "not even looked at", o, want)
+	}
+	wordy := saved(t, "a.json", replaced(read(runs, "inspect.json"), "capitals", strings.Repeat("x", 201)))
+	wantRefusal(t, wordy, Options{}, "suite.id must be from 1 to 200 bytes: set it with --suite")
+	packOne(t, wordy, described)
+}
+
+// bomb declares its size, which the zip reader would hold it to.
+func bomb(name string, size uint64, padding int) string {
+	var archive bytes.Buffer
+	z := zip.NewWriter(&archive)
+	must(must(z.Create("header.json")).Write([]byte(inspectHeader)))
+	must(must(z.CreateRaw(&zip.FileHeader{Name: name, UncompressedSize64: size, CompressedSize64: uint64(padding)})).Write(make([]byte, padding)))
+	must(0, z.Close())
+	return archive.String()
+}
+
+func TestBadFilesAreRefused(t *testing.T) {
+	inspect, promptfoo := read(runs, "inspect.json"), read(runs, "promptfoo.json")
+	archive := zipped("header.json", inspectHeader, "samples/1_epoch_1.json", scored(1, 1, "1"))
+	for _, c := range []struct{ name, text, want string }{
+		{"a.json", inspect[:len(inspect)-40], "a.json: it is cut off"},
+		{"a.json", inspect[:20], "a.json: it is cut off"},
+		{"a.json", promptfoo[:len(promptfoo)-5], "a.json: it is cut off"},
+		{"a.eval", archive[:len(archive)-30], "a.eval: it is cut off"},
+		{"a.eval", archive[:60] + "damage" + archive[66:], "a.eval: header.json:"},
+		{"a.eval", "", "it is empty"},
+		{"a.json", "\ufeff\r\n", "it is empty"},
+		{"a.csv", "sample,score\n1,0.5\n", "CSV"},
+		{"a.eval", bomb("padding", 1<<40, 0), "zip bomb"},
+		{"a.eval", bomb("samples/1_epoch_1.json", maxRecord+1, 1<<20), "over the limit of 512 MiB"},
+		{"a.zip", zipped("readme.txt", "hello"), "it is an archive"},
+		{"a.eval", zipped("readme.txt", "hello"), "no header.json"},
+		{"a.eval", zipped("header.json", inspectHeader, "samples/1_epoch_1/sample.json", "{}"), "in chunks"},
+		{"a.json", `{"name":"package"}`, "not the output of a known tool"},
+		{"a.json", strings.Repeat("[", 1<<20), "depth"},
+		{"a.json", inspect + inspect, "keep one run in each file"},
+		{"a.json", replaced(inspect, "ú", "\xfa"), "save it as UTF-8"},
+		{"a.json", replaced(inspect, `"version": 2`, `"version": 4`), "version 4 of Inspect's format"},
+		{"a.json", replaced(inspect, `"id": "q2"`, `"id": "q1"`), "already has a score"},
+		{"a.json", replaced(inspect, `"epoch": 1`, `"epoch": "one"`), "/samples/0/epoch is not of the type"},
+		{"a.jsonl", read(runs, "lm-eval", lmSamples), "give the results file"},
+		{"a.ndjson", read(runs, "rows", bundle.InputsFile), "give their folder"},
+	} {
+		wantRefusal(t, saved(t, c.name, c.text), Options{}, c.want)
+	}
+	wantRefusal(t, t.TempDir(), Options{}, "it holds no run")
+	wantRefusal(t, packOne(t, runs+"inspect.json", Options{}).Path, Options{}, "it is a bundle already")
+	wantRefusal(t, files{"a.json": inspect, "b.json": promptfoo[:2000]}.folder(t), Options{}, "b.json: it is cut off")
+}
+
+func TestPackingAgain(t *testing.T) {
+	out := t.TempDir() // an empty folder will do
+	pack := func(source string, o Options) (Packed, error) {
+		packed, err := Pack(t.Context(), runs+source, out, o)
+		if err != nil {
+			return Packed{}, err
+		}
+		checkBundle(t, packed[0])
+		return packed[0], nil
+	}
+	refused := func(source string, o Options, want string) {
+		t.Helper()
+		before := read(out, bundle.ManifestFile)
+		if _, err := pack(source, o); err == nil || !strings.Contains(err.Error(), want) || read(out, bundle.ManifestFile) != before {
+			t.Errorf("got %v, want %q and no change", err, want)
+		}
+	}
+	relabelled, later := described, described
+	relabelled.Phase, later.Now = new(uint64(1)), now.Add(time.Hour)
+
+	draft, first := must(pack("rows", relabelled)), must(pack("rows", described))
+	if first.ID == draft.ID || first.Kept {
+		t.Error("other labels did not replace a bundle that was not logged")
+	}
+	refused("inspect.json", described, "another run")
+	refused("promptfoo.json", described, "cannot take others")
+	for _, attached := range []string{bundle.ReceiptFile, bundle.SignaturesFile} {
+		files{attached: "kept"}.writeTo(t, out)
+		if again := must(pack("rows", later)); again.ID != first.ID || !again.Kept || read(out, attached) != "kept" {
+			t.Errorf("packed again: %+v", again)
+		}
+		refused("rows", relabelled, "was logged or signed")
+		must(0, os.Remove(filepath.Join(out, attached)))
+	}
+	files{bundle.ScoresFile: ""}.writeTo(t, out)
+	refused("rows", described, "scores.ndjson: has changed")
+
+	if _, err := Pack(t.Context(), runs+"rows", files{"thesis.txt": "mine"}.folder(t), described); err == nil || !strings.Contains(err.Error(), "is not a bundle") {
+		t.Errorf("into a folder in use: %v", err)
+	}
+}
+
+func TestStoppingLeavesNothing(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	parent := t.TempDir()
+	_, err := Pack(ctx, runs+"promptfoo.json", filepath.Join(parent, "out"), Options{Progress: func(step string, _, _ int64) {
+		if step == "Checking" {
+			stop()
+		}
+	}})
+	if left := must(os.ReadDir(parent)); !errors.Is(err, context.Canceled) || len(left) > 0 {
+		t.Errorf("got %v, and left %v", err, left)
+	}
+}
+
+func TestFileThatChangesIsRefused(t *testing.T) {
+	text := read(runs, "inspect.json")
+	path := saved(t, "a.json", text)
+	wantRefusal(t, path, Options{Progress: func(string, int64, int64) { must(0, os.WriteFile(path, []byte(text+"\n"), 0o666)) }}, "changed while it was read")
+}
+
+func TestProgressReachesItsTotal(t *testing.T) {
+	for _, source := range []string{"inspect.json", "lm-eval", "promptfoo.json", "rows"} {
+		o, last := described, ""
+		o.Progress = func(step string, done, total int64) {
+			if step == "Packing" {
+				last = fmt.Sprint(100*done/total, "%")
+			}
+		}
+		if packAll(t, runs+source, o); last != "100%" {
+			t.Errorf("%s ends at %s", source, last)
+		}
+	}
+}
+
+func TestFind(t *testing.T) {
+	inspect := read(runs, "inspect.json")
+	dir := files{
+		"a.json": inspect, "deep/b.txt": inspect, "deep/empty.eval": "", ".hidden/c.json": inspect, "notes.md": "#", "package.json": "{}",
+		"lm/" + lmResult: read(runs, "lm-eval", lmResult), "lm/" + lmSamples: read(runs, "lm-eval", lmSamples),
+		"pf.json": read(runs, "promptfoo.json"), "other/outputs.jsonl": "", "rows.v2/inputs.ndjson": "", "rows.v2/manifest.json": "{}", "rows.v2/source/d.json": inspect,
+	}.folder(t)
+	for source, out := range map[string]string{"a.json": BundlePath(dir + "/a.json"), "pf.json": BundlePath(dir + "/pf.json"), "deep/b.txt": dir + "/old"} {
+		must(Pack(t.Context(), filepath.Join(dir, source), out, Options{}))
+	}
+	t.Chdir(dir)
+	found, bundles, err := Find(".")
+	if want := []string{"a.json", "deep/b.txt", "deep/empty.eval", "lm/" + lmResult, "pf.json", "rows.v2"}; err != nil || !slices.Equal(found, want) || !slices.Equal(bundles, []string{"old"}) {
+		t.Errorf("found %q and %q: %v", found, bundles, err)
+	}
+	if !IsRun("a.json") || !IsRun("rows.v2") || IsRun("a.bundle") || IsRun("package.json") || IsRun("absent") {
+		t.Error("IsRun is wrong")
+	}
+	if got := BundlePath("rows.v2/") + " " + BundlePath("."); got != "rows.v2.bundle "+dir+".bundle" {
+		t.Error(got)
+	}
+}
