@@ -50,6 +50,12 @@ func (f PackFlags) options() importer.Options {
 
 // pack packs a source with a progress bar, and prints each warning once.
 func (f PackFlags) pack(ctx context.Context, source, out string) ([]importer.Packed, error) {
+	packed, err := f.packQuietly(ctx, source, out)
+	printPackWarnings(packed, out)
+	return packed, err
+}
+
+func (f PackFlags) packQuietly(ctx context.Context, source, out string) ([]importer.Packed, error) {
 	bar, shown, options := cli.ByteProgress("Packing", 1), "Packing", f.options()
 	options.Progress = func(step string, done, total int64) {
 		if total++; step != shown { // one more, since a bar that was once full stays finished
@@ -60,9 +66,11 @@ func (f PackFlags) pack(ctx context.Context, source, out string) ([]importer.Pac
 		}
 		bar.Set64(done)
 	}
-	packed, err := importer.Pack(ctx, source, out, options)
-	bar.Finish()
+	defer bar.Finish()
+	return importer.Pack(ctx, source, out, options)
+}
 
+func printPackWarnings(packed []importer.Packed, out string) {
 	bundles := map[string]int{} // by warning
 	for _, p := range packed {
 		for _, warning := range p.Warnings {
@@ -79,7 +87,6 @@ func (f PackFlags) pack(ctx context.Context, source, out string) ([]importer.Pac
 			}
 		}
 	}
-	return packed, err
 }
 
 type packCommand struct {

@@ -31,9 +31,9 @@ func (p panel) add(at cell, v verdict) error {
 		j = &judge{values: table{}}
 		p[v.Judge] = j
 	}
-	j.add(v.Time.Time, v.Value == nil)
+	j.add(time.Time(v.Time), v.Value == nil)
 	if v.Value == nil {
-		j.failures = append(j.failures, failure{Missing{at.sample, at.trial, v.Metric}, v.Time.Time})
+		j.failures = append(j.failures, failure{Missing{at.sample, at.trial, v.Metric}, time.Time(v.Time)})
 		return nil
 	}
 	if _, twice := j.values[v.Metric][at]; twice {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -39,7 +40,7 @@ type (
 		Metric    string   `json:"metric"`
 		Judge     string   `json:"judge"`
 		Value     *float64 `json:"value"`
-		Time      cli.Time `json:"time"`
+		Time      moment   `json:"time"`
 		Reference *float64 `json:"reference"`
 	}
 	scoreRow struct {
@@ -47,6 +48,16 @@ type (
 		Value  float64 `json:"value"`
 	}
 )
+
+// A moment is a time in any spelling that a flag takes.
+type moment time.Time
+
+func (m *moment) UnmarshalText(text []byte) error {
+	var t cli.Time
+	err := t.UnmarshalText(text)
+	*m = moment(t.Time)
+	return err
+}
 
 // Models do write half a surrogate pair, and bundles keep it.
 var lenient = jsontext.AllowInvalidUTF8(true)

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/score"
+)
+
+type scoreCommand struct {
+	Source      string   `arg:"" help:"What pack takes, or a bundle's folder."`
+	Out         string   `required:"" placeholder:"DIR" help:"Where to write the scored bundle. Several go in folders beneath it."`
+	Correctness []string `sep:"none" placeholder:"METRIC" help:"A metric of the run to take as correctness. Of several, their mean."`
+	Track       []string `placeholder:"AXIS" help:"Opt in to efficiency, recovery, refusal_appropriateness, tool_use_efficacy, plan_coherence or locale_fidelity."`
+	Calibration string   `placeholder:"BUNDLE" help:"A run in which the judges' verdicts have reference values. Phase 1 with judges needs one."`
+	PackFlags
+	JSONFlag
+}
+
+func (scoreCommand) Help() string {
+	return `Adds the methodology's axes to a run's scores. It calls no judge: verdicts come with the run.
+
+Example:
+
+  evidence score logs/run.eval --correctness match --out run.bundle
+  evidence score run.bundle --track efficiency --calibration seeds.bundle --out scored.bundle`
+}
+
+func (c scoreCommand) Run(ctx context.Context) (err error) {
+	options := score.Options{Correctness: c.Correctness, Tracks: c.Track}
+	if err := options.Validate(); err != nil {
+		return err
+	}
+	if c.Calibration != "" {
+		if options.Calibration, err = score.ReadCalibration(ctx, c.Calibration, time.Now()); err != nil {
+			return fmt.Errorf("--calibration %s: %w", c.Calibration, err)
+		}
+	}
+	if _, err := os.Stat(filepath.Join(c.Source, bundle.ManifestFile)); err == nil {
+		if c.given() {
+			return errors.New("a bundle already says what its run was: drop the flags about the run, or score its source")
+		}
+		return c.score(ctx, c.Source, c.Out, options)
+	}
+
+	temp, err := os.MkdirTemp("", "evidence-score-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(temp)
+	unscored := filepath.Join(temp, "unscored")
+	packed, err := c.packQuietly(ctx, c.Source, unscored)
+	if err != nil {
+		return err
+	}
+	scored := slices.Clone(packed)
+	for i, p := range packed {
+		scored[i].Path = filepath.Join(c.Out, strings.TrimPrefix(p.Path, unscored))
+	}
+	printPackWarnings(scored, c.Out)
+	for i, p := range packed {
+		if err := c.score(ctx, p.Path, scored[i].Path, options); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c scoreCommand) score(ctx context.Context, source, out string, options score.Options) error {
+	bar := cli.ByteProgress("Scoring", -1)
+	options.Progress = func(done, _ int64) { _ = bar.Set64(done) }
+	report, err := score.Bundle(ctx, source, out, options)
+	_ = bar.Finish()
+	if err != nil {
+		return fmt.Errorf("%s was not written: %w", out, err)
+	}
+	if c.JSON {
+		return cli.PrintJSON(report)
+	}
+	return report.WriteText(os.Stdout)
+}
