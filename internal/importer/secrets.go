@@ -7,7 +7,7 @@ import (
 )
 
 // Patterns are too slow to run over a gigabyte. Every credential holds a long
-// word, so they see only such words, each with the text just before it.
+// word or one with an @, so they see only those, each with the text just before it.
 const (
 	minSecretWord = 16
 	maxSecretWord = 8 << 10 // a longer one is an image or the like
@@ -19,6 +19,7 @@ type secretScanner struct {
 	found string // what sort of credential, once there is one
 	text  []byte // the end of what was written
 	word  int    // the length of the word at the end of text
+	hasAt bool   // whether that word holds an @
 }
 
 var endsWord = [256]bool{' ': true, '\t': true, '\r': true, '\n': true, '"': true, '\\': true}
@@ -32,13 +33,14 @@ func (s *secretScanner) Write(p []byte) (int, error) {
 	for i, c := range p {
 		if !endsWord[c] {
 			word++
+			s.hasAt = s.hasAt || c == '@'
 			continue
 		}
-		if word >= minSecretWord && word <= maxSecretWord && s.found == "" {
+		if (word >= minSecretWord || s.hasAt) && word <= maxSecretWord && s.found == "" {
 			window := s.text[max(0, start+i-word-secretContext) : start+i]
 			s.found = credential.InFile(strings.ReplaceAll(string(window), `\n`, " "))
 		}
-		word = 0
+		word, s.hasAt = 0, false
 	}
 	keep := min(len(s.text), min(word, maxSecretWord)+secretContext)
 	s.text, s.word = append(s.text[:0], s.text[len(s.text)-keep:]...), word
