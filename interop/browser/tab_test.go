@@ -1,0 +1,174 @@
+// Package browser tests the web pages in a real Chromium, found on PATH. With
+// SCREENSHOTS set to a folder, the tests leave pictures of the pages there.
+package browser
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/go-json-experiment/json"
+
+	"github.com/evidencelog/evidencelog/internal/proctest"
+)
+
+// chromium is started by the first test that needs it, and shared.
+var chromium struct {
+	once sync.Once
+	ctx  context.Context
+	err  error
+	stop func()
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if chromium.stop != nil {
+		chromium.stop()
+	}
+}
+
+func startChromium(path string) {
+	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WSURLReadTimeout(proctest.Patience)}
+	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync disable-dev-shm-usage") {
+		options = append(options, chromedp.Flag(flag, true))
+	}
+	options = append(options, chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // root cannot start it otherwise
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	chromium.ctx, _ = chromedp.NewContext(allocator)
+	chromium.err = chromedp.Do(chromium.ctx)
+	chromium.stop = func() {
+		chromedp.Cancel(chromium.ctx)
+		stop()
+	}
+}
+
+// A tab is a browser tab. Its test fails if a page writes to the console,
+// throws, breaks its Content-Security-Policy or opens a dialog.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+
+	mu         sync.Mutex
+	complaints []string
+	requested  []string
+}
+
+func newTab(t *testing.T) *tab {
+	t.Helper()
+	path := proctest.Need(t, "chromium")
+	if chromium.once.Do(func() { startChromium(path) }); chromium.err != nil {
+		t.Fatal(chromium.err)
+	}
+	b := &tab{t: t}
+	ctx, closeTab := chromedp.NewContext(chromium.ctx, chromedp.WithListener(b.record))
+	b.ctx = ctx
+	t.Cleanup(func() {
+		closeTab()
+		for _, complaint := range b.takeComplaints() {
+			t.Errorf("the browser reported: %s", complaint)
+		}
+	})
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func (b *tab) record(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		b.requested = append(b.requested, e.Request.URL)
+	case *runtime.EventConsoleAPICalled, *runtime.EventExceptionThrown, *log.EventEntryAdded, *page.EventJavascriptDialogOpening:
+		text, _ := json.Marshal(e)
+		b.complaints = append(b.complaints, string(text))
+	}
+}
+
+// takeComplaints returns what would fail the test, and forgets it.
+func (b *tab) takeComplaints() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	taken := b.complaints
+	b.complaints = nil
+	return taken
+}
+
+// requests returns every URL that the tab has asked for, but data: URLs.
+func (b *tab) requests() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(b.requested), func(url string) bool { return strings.HasPrefix(url, "data:") })
+}
+
+// run returns the result of an action that must succeed.
+func run[T any](b *tab, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, proctest.Patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return result
+}
+
+func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	run(b, chromedp.Steps(steps...))
+}
+
+// call sends one command of the DevTools protocol.
+func call[P, R any](b *tab, command cdp.Command[P, R], params P) {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, command, params); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// eval returns the value of a JavaScript expression, once it has settled.
+func eval[T any](b *tab, expression string) T {
+	b.t.Helper()
+	return run(b, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+}
+
+// await waits until a JavaScript expression is true.
+func (b *tab) await(expression string) {
+	b.t.Helper()
+	run(b, chromedp.Poll[bool]("Boolean("+expression+")", chromedp.WithPollingInterval(5*time.Millisecond), chromedp.WithPollingTimeout(0)))
+}
+
+// checkLooks shows the page in light and dark, on a desk and on a phone, and
+// fails if it is ever wider than the screen.
+func (b *tab) checkLooks(name string) {
+	b.t.Helper()
+	for _, width := range []int64{360, 1180} {
+		for _, scheme := range []string{"dark", "light"} {
+			b.do(chromedp.EmulateViewport(width, 800))
+			call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+			if got := eval[int64](b, "document.documentElement.scrollWidth"); got > width {
+				b.t.Errorf("%s is %d pixels wide on a screen of %d", name, got, width)
+			}
+			if dir := os.Getenv("SCREENSHOTS"); dir != "" {
+				path := filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, scheme, width))
+				if err := os.WriteFile(path, run(b, chromedp.FullScreenshot(100)), 0o644); err != nil {
+					b.t.Fatal(err)
+				}
+			}
+		}
+	}
+}
