@@ -27,12 +27,16 @@ export function chosenFolder(files) {
  */
 export async function droppedEvidence({ items, files }) {
   const [file, ...more] = files;
-  const entry = [...items].find(({ kind }) => kind === "file")?.webkitGetAsEntry();
+  /** @type {DataTransferItem & {getAsFileSystemHandle?: () => Promise<FileSystemDirectoryHandle>} | undefined} */
+  const item = [...items].find(({ kind }) => kind === "file");
+  const entry = item?.webkitGetAsEntry();
   if (!file || more.length > 0) throw new Error("Drop one thing: a receipt, or the folder that holds a bundle’s files");
   if (!entry?.isDirectory) return chosenFile(file);
   const folder = new Map();
   try {
-    await collect(/** @type {FileSystemDirectoryEntry} */ (entry), "", folder);
+    // Chromium will not read entries for a page opened from disk, and only Chromium has handles.
+    if (location.protocol === "file:" && item?.getAsFileSystemHandle) await collectHandles(await item.getAsFileSystemHandle(), "", folder);
+    else await collectEntries(/** @type {FileSystemDirectoryEntry} */ (entry), "", folder);
   } catch (cause) {
     throw new Error("The browser would not read the dropped folder: use “Choose a folder”", { cause });
   }
@@ -44,15 +48,27 @@ export async function droppedEvidence({ items, files }) {
  * @param {string} prefix
  * @param {import("./bundle.js").Folder} folder
  */
-async function collect(directory, prefix, folder) {
+async function collectEntries(directory, prefix, folder) {
   const reader = directory.createReader();
   /** @type {() => Promise<FileSystemEntry[]>} */
   const nextBatch = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
   for (let batch = await nextBatch(); batch.length > 0; batch = await nextBatch()) {
     for (const entry of batch) {
       const path = prefix + entry.name;
-      if (entry.isDirectory) await collect(/** @type {FileSystemDirectoryEntry} */ (entry), `${path}/`, folder);
+      if (entry.isDirectory) await collectEntries(/** @type {FileSystemDirectoryEntry} */ (entry), `${path}/`, folder);
       else folder.set(path, await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject)));
     }
+  }
+}
+
+/**
+ * @param {FileSystemDirectoryHandle} directory
+ * @param {string} prefix
+ * @param {import("./bundle.js").Folder} folder
+ */
+async function collectHandles(directory, prefix, folder) {
+  for await (const handle of directory.values()) {
+    if (handle.kind === "directory") await collectHandles(handle, `${prefix}${handle.name}/`, folder);
+    else folder.set(prefix + handle.name, await handle.getFile());
   }
 }
