@@ -22,6 +22,7 @@ type commands struct {
 	Start   startCommand   `cmd:"" default:"withargs" help:"Serve, first making a log to try if there is none. The default."`
 	Init    initCommand    `cmd:"" help:"Make a new log, with new keys."`
 	Serve   serveCommand   `cmd:"" help:"Serve a log that exists."`
+	Demo    demoCommand    `cmd:"" help:"Serve a throwaway log with 45 days of made-up evidence."`
 	Check   checkCommand   `cmd:"" help:"Read the whole store, and name what is damaged."`
 	Export  exportCommand  `cmd:"" help:"Write a static copy, to serve or to keep as a backup."`
 	Restore restoreCommand `cmd:"" help:"Rebuild the store from a copy, or catch it up."`

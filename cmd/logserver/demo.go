@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/demo"
+	"github.com/evidencelog/evidencelog/internal/keyfile"
+	"github.com/evidencelog/evidencelog/internal/logdir"
+)
+
+type demoCommand struct {
+	Listen string `default:"127.0.0.1:8080" placeholder:"A" help:"The HOST:PORT to serve on (${default})."`
+}
+
+func (*demoCommand) Help() string {
+	return `It has three real witnesses and throwaway keys, and lives in a temporary folder that is removed when it stops.
+
+Example:
+
+  logserver demo --listen 127.0.0.1:9000`
+}
+
+func (c *demoCommand) Run(ctx context.Context) (err error) {
+	flags := serveFlags{Listen: c.Listen}
+	port, err := flags.listen()
+	if err != nil {
+		return err
+	}
+	defer port.Close()
+	d, err := demo.New(ctx, port.URL(), time.Now)
+	if ctx.Err() != nil && err != nil {
+		return nil // stopped before it was ready
+	} else if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.Close()) }()
+	store, err := d.OpenStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	return flags.serve(ctx, d.Dir, store, port, func() { printDemoTour(d, port.URL()) })
+}
+
+func printDemoTour(d *demo.Demo, url string) {
+	fmt.Printf("A demo log, with 45 days of made-up evidence, is at %s\nTry these in another terminal:\n\n", url)
+	fmt.Printf("  export %s %s\n",
+		"EVIDENCE_POLICY="+cli.CommandLine(d.File(logdir.PolicyFile)),
+		"EVIDENCE_ISSUER="+cli.CommandLine(keyfile.PublicPath(d.File(logdir.IssuerKey))))
+	for _, args := range [][]string{
+		{"verify", d.File(demo.BundleDir), "--online"},
+		{"streak"},
+		{"rank", "--suite", demo.Suite, "--metric", demo.Metric},
+		{"drift", "--suite", demo.Suite, "--subject", demo.Drifter},
+		{"audit"},
+	} {
+		fmt.Printf("  %s\n", cli.Suggest("evidence", args...))
+	}
+	fmt.Printf("\nOr drop that bundle on %s/verify.html. Ctrl-C stops the demo and removes its folder.\n", url)
+}

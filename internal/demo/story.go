@@ -1,0 +1,178 @@
+package demo
+
+import (
+	"context"
+	cryptorand "crypto/rand"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/keyfile"
+	"github.com/evidencelog/evidencelog/internal/logdir"
+	"github.com/evidencelog/evidencelog/log"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// The days on which something happens besides the daily runs.
+const (
+	expiredAttestationDay = 5
+	retractionDay         = 12 // of a run of alder's, which is made again
+	keptPlanDay           = 15 // promises alder's next planRuns runs
+	leakDay               = 20 // a second issuer logs a perfect run, and the next day its key is revoked
+	brokenPlanDay         = 24 // promises planRuns runs of cedar, and gets brokenPlanRuns
+	dropDay               = 33 // with an incident
+	provisionalDay        = 43
+	attestationDay        = 44
+	lastDay               = 46 // today, after 45 sealed days
+
+	planRuns, brokenPlanRuns = 5, 2
+)
+
+// A story signs and logs the demo's statements, a day at a time.
+type story struct {
+	demo               *Demo
+	log                *log.Log
+	random             *rand.Rand
+	admin, lab, vendor *statement.Signer
+
+	keptPlan, brokenPlan string // IDs
+	batch                [][]byte
+	err                  error // the first
+}
+
+func newStory(d *Demo, l *log.Log) (s *story, err error) {
+	s = &story{demo: d, log: l, random: rand.New(rand.NewPCG(1, 1))}
+	admin, err := keyfile.ReadPrivate(d.File(logdir.AdminKey))
+	if err != nil {
+		return nil, err
+	}
+	if s.admin, err = statement.ParseSigner(admin); err != nil {
+		return nil, err
+	}
+	if s.lab, err = newSigner("made-up-lab", d.File(logdir.IssuerKey)); err != nil {
+		return nil, err
+	}
+	s.vendor, err = newSigner("made-up-vendor", d.File("revoked.key"))
+	return s, err
+}
+
+func newSigner(name, path string) (*statement.Signer, error) {
+	private, vkey, err := statement.GenerateKey(cryptorand.Reader, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := keyfile.Create(path, private, vkey); err != nil {
+		return nil, err
+	}
+	return statement.ParseSigner(private)
+}
+
+// tell logs one day.
+func (s *story) tell(ctx context.Context, day int) error {
+	s.sayEvents(day)
+	for _, m := range []model{dwarf, cedar, alder} {
+		run := m.run(s.random, day).statement(madeUpHash(m.Ref, day))
+		switch {
+		case m == alder && day >= keptPlanDay && day < keptPlanDay+planRuns:
+			run.Plan = s.keptPlan
+		case m == cedar && day >= brokenPlanDay && day < brokenPlanDay+brokenPlanRuns:
+			run.Plan = s.brokenPlan
+		}
+		s.say(s.lab, run)
+	}
+	s.say(s.lab, birch.run(s.random, day).statement(madeUpHash(birch.Ref, day)))
+	return s.submit(ctx)
+}
+
+func (s *story) sayEvents(day int) {
+	origin := s.demo.Policy.Logs()[0].Name
+	switch day {
+	case 1:
+		for _, issuer := range []*statement.Signer{s.lab, s.vendor} {
+			s.say(s.admin, &statement.KeyChange{Log: origin, Action: statement.KeyAdd, Key: issuer.Key(), Role: statement.RoleIssuer})
+		}
+	case expiredAttestationDay, attestationDay:
+		s.say(s.lab, s.attestation(day))
+	case retractionDay:
+		again := alder.run(s.random, day).statement(madeUpHash("again"))
+		s.say(s.lab, again)
+		s.say(s.lab, &statement.Retraction{
+			Target: statement.Identity{Issuer: s.lab.Key().Name(), Kind: statement.KindBundle, ID: madeUpHash(alder.Ref, day-1)},
+			Reason: statement.RetractedSuperseded, SupersededBy: again.ID,
+		})
+	case keptPlanDay:
+		s.keptPlan = s.say(s.lab, s.plan(alder))
+	case leakDay:
+		s.say(s.vendor, run{dwarf, map[string]int{Metric: samples}}.statement(madeUpHash("too good")))
+	case leakDay + 1:
+		s.say(s.admin, &statement.KeyChange{Log: origin, Action: statement.KeyRevoke, Key: s.vendor.Key(), Since: new(uint64(0))})
+	case brokenPlanDay:
+		s.brokenPlan = s.say(s.lab, s.plan(cedar))
+	case dropDay:
+		s.say(s.lab, &statement.Incident{
+			Subject: birch.Subject, Signals: []statement.Signal{statement.SignalHeaderHash, statement.SignalFingerprint},
+			Before: s.say(s.lab, &statement.Bundle{ID: madeUpHash("probe before")}),
+			After:  s.say(s.lab, &statement.Bundle{ID: madeUpHash("probe after")}),
+		})
+	case provisionalDay:
+		judged := dwarf.run(s.random, day).statement(madeUpHash("one judge"))
+		judged.Summary.Attribution.JudgeMode = statement.JudgeSingle
+		judged.Summary.Judging = map[string]statement.Judging{Metric: {Judges: 1, Families: 1, Verdicts: samples}}
+		s.say(s.lab, judged)
+	}
+}
+
+func (s *story) plan(m model) *statement.Plan {
+	return &statement.Plan{Subject: m.Subject, Suite: suite, Metric: Metric, Runs: planRuns, Samples: samples, Due: s.now().AddDate(0, 0, 7)}
+}
+
+func (s *story) attestation(day int) *statement.Attestation {
+	return &statement.Attestation{
+		ProfileVersion: statement.ProfileVersion, ID: fmt.Sprint("made-up-attestation-", day), ExpiresAt: s.now().AddDate(0, 0, 30),
+		Subject: statement.Agent{Ref: alder.Ref, VersionRef: alder.Version, ArtifactHash: madeUpHash("artifact")},
+		Evaluation: statement.Evaluation{
+			BattleID: fmt.Sprint("made-up-battle-", day), TaskSuiteID: "made-up-arena", TaskSuiteRevision: "1",
+			EvaluatorID: evaluator.ID, EvaluatorVersion: evaluator.Version, Result: statement.ResultCompleted, Score: "0.87",
+			ReplayHash: madeUpHash("replay", day), EvidenceHash: madeUpHash("evidence", day),
+		},
+		Caveats: statement.Caveats(),
+	}
+}
+
+func (s *story) now() time.Time { return s.demo.clock().UTC().Truncate(time.Second) }
+
+// say signs a statement for the next batch, and returns its ID.
+func (s *story) say(signer *statement.Signer, body statement.Body) (id string) {
+	if s.err == nil {
+		id, s.err = s.sign(signer, body, s.now())
+	}
+	return id
+}
+
+func (s *story) sign(signer *statement.Signer, body statement.Body, at time.Time) (id string, err error) {
+	envelope, err := signer.Sign(body, at)
+	if err != nil {
+		return "", err
+	}
+	said, err := statement.Parse(envelope.Kind, envelope.Payload)
+	if err != nil {
+		return "", err
+	}
+	line, err := envelope.MarshalJSON()
+	s.batch = append(s.batch, line)
+	return said.ID, err
+}
+
+func (s *story) submit(ctx context.Context) error {
+	if s.err != nil {
+		return s.err
+	}
+	results := s.log.Submit(ctx, s.batch...)
+	s.batch = nil
+	for _, r := range results {
+		if r.Err != nil {
+			return r.Err
+		}
+	}
+	return nil
+}
