@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	cryptorand "crypto/rand"
 	"fmt"
@@ -80,8 +81,14 @@ func (s *story) tell(ctx context.Context, day int) error {
 		}
 		s.say(s.lab, run)
 	}
-	s.say(s.lab, birch.run(s.random, day).statement(madeUpHash(birch.Ref, day)))
-	return s.submit(ctx)
+	run := birch.run(s.random, day)
+	if day < lastDay {
+		s.say(s.lab, run.statement(madeUpHash(birch.Ref, day)))
+	}
+	if err := s.submit(ctx); err != nil || day < lastDay {
+		return err
+	}
+	return s.logRealBundle(ctx, run)
 }
 
 func (s *story) sayEvents(day int) {
@@ -143,24 +150,22 @@ func (s *story) now() time.Time { return s.demo.clock().UTC().Truncate(time.Seco
 
 // say signs a statement for the next batch, and returns its ID.
 func (s *story) say(signer *statement.Signer, body statement.Body) (id string) {
-	if s.err == nil {
-		id, s.err = s.sign(signer, body, s.now())
-	}
+	id, line, err := sign(signer, body, s.now())
+	s.batch, s.err = append(s.batch, line), cmp.Or(s.err, err)
 	return id
 }
 
-func (s *story) sign(signer *statement.Signer, body statement.Body, at time.Time) (id string, err error) {
+func sign(signer *statement.Signer, body statement.Body, at time.Time) (id string, line []byte, err error) {
 	envelope, err := signer.Sign(body, at)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	said, err := statement.Parse(envelope.Kind, envelope.Payload)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	line, err := envelope.MarshalJSON()
-	s.batch = append(s.batch, line)
-	return said.ID, err
+	line, err = envelope.MarshalJSON()
+	return said.ID, line, err
 }
 
 func (s *story) submit(ctx context.Context) error {
