@@ -6,6 +6,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/schollz/progressbar/v3"
+
 	"github.com/evidencelog/evidencelog/client"
 	"github.com/evidencelog/evidencelog/internal/audit"
 	"github.com/evidencelog/evidencelog/internal/cli"
@@ -20,30 +22,41 @@ type AuditFlags struct {
 	MaxAge  cli.Duration `placeholder:"T" help:"Fail if the checkpoint was witnessed longer ago than this, such as 10m."`
 }
 
-// options also returns the function that clears their progress bar.
-func (f AuditFlags) options(c *client.Client) (audit.Options, func(), error) {
-	o := audit.Options{Now: time.Now(), MaxAge: f.MaxAge.Duration}
+func (f AuditFlags) options(c *client.Client, bar *auditBar) (audit.Options, error) {
+	o := audit.Options{Now: time.Now(), MaxAge: f.MaxAge.Duration, Progress: bar.show}
 	for _, path := range f.Extends {
 		data, err := textfile.Read(path, maxHeldSize)
 		if err != nil {
-			return o, nil, fmt.Errorf("--extends: %w", err)
+			return o, fmt.Errorf("--extends: %w", err)
 		}
 		held, err := audit.Held(c.Policy(), data)
 		if err != nil {
-			return o, nil, fmt.Errorf("--extends %s: %w", path, err)
+			return o, fmt.Errorf("--extends %s: %w", path, err)
 		}
 		o.Extends = append(o.Extends, held)
 	}
-	finish := func() {}
-	var show func(int64) error
-	o.Progress = func(checked, size uint64) {
-		if show == nil {
-			bar := cli.Progress("auditing leaves", int64(size))
-			show, finish = bar.Set64, func() { bar.Finish() }
-		}
-		show(int64(checked))
+	return o, nil
+}
+
+// An auditBar shows a scan's progress, from when its size is known.
+type auditBar struct{ bar *progressbar.ProgressBar }
+
+func (b *auditBar) show(checked, size uint64) {
+	if checked == size {
+		b.clear()
+		return
 	}
-	return o, func() { finish() }, nil
+	if b.bar == nil {
+		b.bar = cli.Progress("auditing leaves", int64(size))
+	}
+	b.bar.Set64(int64(checked))
+}
+
+func (b *auditBar) clear() {
+	if b.bar != nil {
+		b.bar.Finish()
+		b.bar = nil
+	}
 }
 
 type auditCommand struct {
@@ -66,12 +79,13 @@ func (c auditCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options, finish, err := c.options(log)
+	var bar auditBar
+	options, err := c.options(log, &bar)
 	if err != nil {
 		return err
 	}
 	result, err := audit.Run(ctx, log, options)
-	if finish(); err != nil {
+	if bar.clear(); err != nil {
 		return err
 	}
 	if c.JSON {

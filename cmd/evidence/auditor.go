@@ -1,5 +1,6 @@
 package main
 
 type auditorCommands struct {
-	Audit auditCommand `cmd:"" help:"Read the whole log, and check all that can be checked."`
+	Audit   auditCommand   `cmd:"" help:"Read the whole log, and check all that can be checked."`
+	Monitor monitorCommand `cmd:"" help:"Audit what is new, for ever, and raise alerts."`
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/monitor"
+)
+
+type monitorCommand struct {
+	LogFlags
+	State      string       `required:"" placeholder:"DIR" help:"Where the monitor keeps its position, its alerts and any proof."`
+	Once       bool         `help:"Make one round and exit."`
+	Issuer     []string     `sep:"none" placeholder:"KEY" help:"Report this issuer's leaves: a name, a vkey, or a file of vkeys. May repeat."`
+	Subject    []string     `sep:"none" placeholder:"REF" help:"Report leaves about this subject. May repeat."`
+	Webhook    string       `placeholder:"URL" help:"POST each alert here, at least once."`
+	Interval   cli.Duration `default:"30s" placeholder:"T" help:"The time between rounds: ${default} by default."`
+	MaxAge     cli.Duration `default:"10m" placeholder:"T" help:"How long the log may show no sign of life: ${default} by default."`
+	WarnBefore cli.Duration `default:"2h" placeholder:"T" help:"Alert this long before a UTC day ends with no bundle: ${default} by default, 0 for never."`
+	JSON       bool         `name:"json" help:"Print JSON, as it always does."`
+}
+
+func (monitorCommand) Help() string {
+	return `Alerts are JSON lines on standard output. On a fork, a rollback or a bad leaf it exits 1. It may be killed at any time, and misses nothing when it is started again.
+
+Example:
+
+  evidence monitor --policy policy --state monitor --issuer issuer.pub
+  evidence monitor --policy policy --state monitor --subject acme/agent --once`
+}
+
+func (c monitorCommand) Run(ctx context.Context) error {
+	if c.Interval.Duration <= 0 {
+		return errors.New("--interval must be above 0")
+	}
+	log, err := c.client()
+	if err != nil {
+		return err
+	}
+	watch, err := c.watch()
+	if err != nil {
+		return err
+	}
+	var bar auditBar
+	m, err := monitor.Open(c.State, monitor.Config{
+		Client: log, Watch: watch, MaxAge: c.MaxAge.Duration, WarnBefore: c.WarnBefore.Duration,
+		Out: os.Stdout, Webhook: c.Webhook, Now: time.Now, Notef: cli.Notef, Progress: bar.show,
+	})
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	if c.Once {
+		err = m.Check(ctx)
+	} else {
+		cli.Notef("Checking the log every %v.", c.Interval.Duration)
+		err = m.Run(ctx, time.Tick(c.Interval.Duration))
+	}
+	if bar.clear(); errors.As(err, new(*monitor.Alert)) {
+		return cli.Refused(err)
+	}
+	return err
+}
+
+func (c monitorCommand) watch() (monitor.Watch, error) {
+	w := monitor.Watch{Subjects: c.Subject}
+	for _, value := range c.Issuer {
+		// A key file's name with a slip in it must not pass for an issuer's.
+		_, absent := os.Stat(value)
+		if absent != nil && !strings.Contains(value, "+") && !slices.Contains([]string{".pub", ".key"}, filepath.Ext(value)) {
+			w.Issuers = append(w.Issuers, value)
+			continue
+		}
+		keys, err := publicKeys("--issuer", []string{value})
+		if err != nil {
+			return w, err
+		}
+		for _, key := range keys {
+			w.Keys = append(w.Keys, key.String())
+		}
+	}
+	return w, nil
+}

@@ -1,0 +1,51 @@
+package monitor
+
+import (
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/audit"
+	"github.com/evidencelog/evidencelog/internal/plans"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// The types of an [Alert], besides the codes of an [audit.Failure].
+const (
+	Match        = "match"
+	PlanOverdue  = "plan_overdue"
+	NoBundle     = "no_bundle"
+	LogStopped   = "log_stopped"
+	WitnessAhead = "witness_ahead"
+)
+
+// An Alert is one thing that the monitor's owner should know.
+type Alert struct {
+	Type   string    `json:"alert"`
+	ID     string    `json:"id"` // the same each time that it is delivered
+	Time   time.Time `json:"time"`
+	Origin string    `json:"origin,omitempty"`
+	Text   string    `json:"text"`
+
+	Index       *uint64        `json:"index,omitzero"`
+	Kind        statement.Kind `json:"kind,omitempty"`
+	StatementID string         `json:"statement_id,omitempty"`
+	Issuer      string         `json:"issuer,omitempty"`
+	Key         string         `json:"key,omitempty"`
+	UnlistedKey bool           `json:"unlisted_key,omitzero"` // see [Watch.Keys]
+	Subject     string         `json:"subject,omitempty"`
+
+	Plan    *plans.Progress `json:"plan,omitzero"`
+	Date    string          `json:"date,omitempty"`
+	Witness string          `json:"witness,omitempty"`
+
+	// Signed checkpoints: one that the monitor or a witness had, and the log's.
+	Earlier string `json:"earlier_checkpoint,omitempty"`
+	Served  string `json:"served_checkpoint,omitempty"`
+}
+
+func (a *Alert) Error() string { return a.Type + ": " + a.Text }
+
+// final reports whether the log has signed for what the alert says, so that
+// waiting cannot mend it.
+func (a *Alert) final() bool {
+	return a.Type == audit.Fork || a.Type == audit.Rollback || a.Type == audit.BadLeaf
+}

@@ -1,0 +1,142 @@
+package monitor
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/evidencelog/evidencelog/log"
+)
+
+// The monitor's records, beside those of its audit. They are part of the format.
+const (
+	stateKey     = "m/state"
+	alertPrefix  = "m/alert/"  // and a number, from 0: the alert's line
+	raisedPrefix = "m/raised/" // and an alert's ID
+	seenPrefix   = "m/seen/"   // and the identity or the key of a leaf that matched a subject: that subject
+	planPrefix   = "m/plan/"   // and its due time and index: the leaf
+	runPrefix    = "m/run/"    // and a plan's ID and the run's index: the leaf
+	bundlePrefix = "m/bundle/" // and an issuer, or none for all: the index of the last new bundle
+)
+
+const pageSize = 256
+
+type state struct {
+	Head  string    `json:"head"`  // the newest signed checkpoint that was accepted
+	Alive time.Time `json:"alive"` // the log's last sign of life
+	Watch Watch     `json:"watch"` // under which all leaves before the position were read
+
+	// PlansFrom is the due time, in Unix seconds, below which every plan has been judged.
+	PlansFrom uint64 `json:"plans_from"`
+
+	// Ahead holds, by a witness's vkey, a checkpoint that the log has yet to reach.
+	Ahead map[string]ahead `json:"ahead"`
+
+	// Counts of alerts.
+	Raised  uint64 `json:"raised"`
+	Printed uint64 `json:"printed"`
+	Posted  uint64 `json:"posted"`
+}
+
+// A journal is the store, and changes to it that are not committed yet.
+type journal struct {
+	state
+	store  log.Store
+	staged map[string][]byte
+}
+
+func openJournal(ctx context.Context, store log.Store) (*journal, error) {
+	j := &journal{store: store, staged: map[string][]byte{}, state: state{Ahead: map[string]ahead{}}}
+	saved, err := j.get(ctx, stateKey)
+	if saved != nil && json.Unmarshal(saved, &j.state) != nil {
+		err = fmt.Errorf("%w: the monitor's state", log.ErrDamaged)
+	}
+	return j, err
+}
+
+func numbered(prefix string, numbers ...uint64) string {
+	key := []byte(prefix)
+	for _, n := range numbers {
+		key = binary.BigEndian.AppendUint64(key, n)
+	}
+	return string(key)
+}
+
+// lastNumber returns the number that ends a key or a value.
+func lastNumber(b []byte) uint64 { return binary.BigEndian.Uint64(b[len(b)-8:]) }
+
+func (j *journal) get(ctx context.Context, key string) ([]byte, error) {
+	if value, ok := j.staged[key]; ok {
+		return value, nil
+	}
+	values, err := j.store.Get(ctx, []byte(key))
+	if err != nil {
+		return nil, fatal{err}
+	}
+	return values[0], nil
+}
+
+// scan yields the committed records from one key up to, but not including, another.
+func (j *journal) scan(ctx context.Context, from, to string) iter.Seq2[log.Record, error] {
+	return func(yield func(log.Record, error) bool) {
+		for next := []byte(from); string(next) < to; {
+			page, err := j.store.Scan(ctx, log.Range{From: next, To: []byte(to), Limit: pageSize})
+			if err != nil {
+				yield(log.Record{}, fatal{err})
+				return
+			}
+			for _, record := range page {
+				if !yield(record, nil) {
+					return
+				}
+			}
+			if len(page) < pageSize {
+				return
+			}
+			next = slices.Concat(page[pageSize-1].Key, []byte{0})
+		}
+	}
+}
+
+// records returns all that a commit must write. They stay staged, since the
+// commit may not happen.
+func (j *journal) records() []log.Record {
+	saved, _ := json.Marshal(j.state, json.Deterministic(true)) // all of its text has been checked
+	writes := []log.Record{{Key: []byte(stateKey), Value: saved}}
+	for key, value := range j.staged {
+		writes = append(writes, log.Record{Key: []byte(key), Value: value})
+	}
+	return writes
+}
+
+func (j *journal) commit(ctx context.Context) error {
+	// The store is locked to this process, so the condition is only what is there.
+	old, err := j.get(ctx, stateKey)
+	if err == nil {
+		err = j.store.Commit(ctx, log.Record{Key: []byte(stateKey), Value: old}, j.records())
+	}
+	if err != nil {
+		return fatal{fmt.Errorf("saving the monitor's state: %w", err)}
+	}
+	clear(j.staged)
+	return nil
+}
+
+// queue stages an alert for delivery, unless one with its ID has been before.
+func (j *journal) queue(ctx context.Context, a *Alert) error {
+	if raised, err := j.get(ctx, raisedPrefix+a.ID); raised != nil || err != nil {
+		return err
+	}
+	line, err := json.Marshal(a)
+	if err != nil {
+		return fatal{err}
+	}
+	j.staged[raisedPrefix+a.ID], j.staged[numbered(alertPrefix, j.Raised)] = []byte{1}, append(line, '\n')
+	j.Raised++
+	return nil
+}
