@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 )
 
 // The store's records.
@@ -101,7 +103,7 @@ func (h *heads) checkOwner(dir string, key *Key) error {
 
 func (h *heads) pebbleOptions(o Options) *pebble.Options {
 	return &pebble.Options{
-		FS: o.FS,
+		FS: orderedfs.FS{FS: o.FS},
 		// Older formats cannot tell a damaged write-ahead log from its end.
 		FormatMajorVersion: pebble.FormatWALSyncChunks,
 		// The read that finds damage fails with an error that names it.

@@ -11,6 +11,8 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 )
 
 // Options adjust a store. The zero value opens an existing one on the real disk.
@@ -70,7 +72,7 @@ func (inUse) Unwrap() error { return syscall.EAGAIN }
 func (o Options) pebble() *pebble.Options {
 	logger := logger{o}
 	p := &pebble.Options{
-		FS:               o.FS,
+		FS:               orderedfs.FS{FS: o.FS},
 		Logger:           logger,
 		ErrorIfNotExists: !o.Create,
 
