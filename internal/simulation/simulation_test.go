@@ -1,0 +1,113 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+)
+
+const defaultSchedules = 500
+
+var (
+	schedules = flag.Int("schedules", defaultSchedules, "how many schedules to run")
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule; the rest count on from it")
+)
+
+func TestSchedules(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	var mu sync.Mutex
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	total := map[event]int{}
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for n := taken.Add(1); n <= int64(*schedules) && !t.Failed(); n = taken.Add(1) {
+				j := simulate(t, *firstSeed+uint64(n-1), sound)
+				if j.failed() {
+					t.Error(j)
+				} else if n%defaultSchedules == 0 {
+					t.Logf("at schedule %d of %d", n, *schedules)
+				}
+				mu.Lock()
+				for e, count := range j.counts {
+					total[e] += count
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	for _, e := range slices.Sorted(maps.Keys(total)) {
+		t.Logf("%9d %s", total[e], e)
+	}
+	for _, e := range allEvents {
+		if total[e] == 0 && *schedules >= defaultSchedules && !t.Failed() {
+			t.Errorf("no schedule had this happen: %s", e)
+		}
+	}
+}
+
+// A flaw is built into a log on purpose, to show that the judge can tell.
+type flaw string
+
+const (
+	sound            flaw = ""
+	noSync           flaw = "the write-ahead log is never synced"
+	serveBeforeStore flaw = "a checkpoint is served before it is stored"
+)
+
+func TestFlawsAreFound(t *testing.T) {
+	for _, f := range []flaw{noSync, serveBeforeStore} {
+		t.Run(string(f), func(t *testing.T) {
+			for seed := range uint64(defaultSchedules) {
+				failures := simulate(t, seed, f).failures
+				if i := slices.IndexFunc(failures, func(s string) bool { return strings.HasPrefix(s, "promise") }); i >= 0 {
+					t.Logf("seed %d: %s", seed, failures[i])
+					return
+				}
+			}
+			t.Error("every schedule passed")
+		})
+	}
+}
+
+// simulate runs one schedule on made-up time.
+func simulate(t *testing.T, seed uint64, f flaw) (j *journal) {
+	j = &journal{seed: seed, counts: map[event]int{}}
+	prepare()
+	defer func() {
+		// A Pebble that gave up halfway cannot be closed, and synctest minds its goroutines.
+		if p := recover(); p != nil && (j.counts[engineAbandoned] == 0 || !strings.Contains(fmt.Sprint(p), "main bubble goroutine has exited")) {
+			j.failf("%v", p)
+		}
+	}()
+	synctest.Test(t, func(*testing.T) {
+		w := newWorld(j, f)
+		if seed%4 == 0 {
+			w.shareMemory()
+		} else {
+			w.useDisk()
+		}
+		w.run()
+	})
+	return j
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
