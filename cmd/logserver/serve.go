@@ -28,6 +28,8 @@ type serveFlags struct {
 	MinFreeMB          uint32        `name:"min-free-mb" default:"256" placeholder:"N" help:"Take no statements while the store's disk has less room than this (${default})."`
 	Publish            string        `placeholder:"URL" help:"Keep a static copy current, in a folder or at s3://BUCKET/PREFIX."`
 	httpserve.TLS
+
+	notice string // for the top of every web page
 }
 
 type serveCommand struct {
@@ -101,7 +103,7 @@ func (f *serveFlags) serve(ctx context.Context, d *logdir.Dir, store log.Store, 
 		defer static.Follow(published, l, metrics).Finish()
 	}
 	opened()
-	handler := server.New(server.Config{Log: l, Policy: d.Policy, PolicyText: d.PolicyText, Metrics: metrics, Now: time.Now})
+	handler := server.New(server.Config{Log: l, Policy: d.Policy, PolicyText: d.PolicyText, Metrics: metrics, Now: time.Now, Notice: f.notice})
 	err = port.Serve(ctx, handler, slog.Default())
 	if unpublished := l.Close(); unpublished != nil {
 		slog.Warn("stopped; the next start will publish the rest", "err", unpublished)

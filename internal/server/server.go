@@ -15,13 +15,14 @@ import (
 	"github.com/evidencelog/evidencelog/statement"
 )
 
-// Config is what a server serves. Every member is required.
+// Config is what a server serves. Every member but Notice is required.
 type Config struct {
 	Log        *log.Log
 	Policy     *checkpoint.Policy
 	PolicyText []byte
 	Metrics    prometheus.Gatherer
 	Now        func() time.Time
+	Notice     string // for the top of every web page
 }
 
 type server struct {
@@ -62,6 +63,7 @@ func New(config Config) http.Handler {
 	} {
 		mux.Handle("GET "+path, h)
 	}
+	s.mountPages(mux)
 	mux.Handle("/", route(unknownRoute))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header()["X-Content-Type-Options"] = noSniff

@@ -1,0 +1,163 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/runs"
+	"github.com/evidencelog/evidencelog/log"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// An item is an entry and its standing.
+type item struct {
+	log.Entry
+	Void       bool
+	Retraction *log.Entry
+	Unsettled  bool // too many retractions name its ID for a page to read them all
+
+	now time.Time
+}
+
+// A mark is a badge. Its tone is a class of the theme.
+type mark struct{ Tone, Text, Meaning string }
+
+// Kind is empty for a leaf that this version cannot read.
+func (it *item) Kind() statement.Kind {
+	if it.Statement == nil {
+		return ""
+	}
+	return it.Statement.Kind
+}
+
+func (it *item) retractable() bool {
+	switch it.Kind() {
+	case statement.KindAttestation, statement.KindBundle, statement.KindPlan, statement.KindIncident:
+		return true
+	}
+	return false
+}
+
+// Summary is nil unless the entry is a bundle that has one.
+func (it *item) Summary() *statement.Summary {
+	if it.Kind() != statement.KindBundle {
+		return nil
+	}
+	return it.Statement.Bundle.Summary
+}
+
+// About is what the statement says was evaluated, on what, and by what.
+func (it *item) About() (about struct {
+	Subject   statement.Subject
+	Suite     statement.Suite
+	Evaluator statement.Evaluator
+}) {
+	if it.Statement != nil {
+		about.Subject, about.Suite, about.Evaluator = it.Statement.About()
+	}
+	return about
+}
+
+// Result is empty unless the statement gives one.
+func (it *item) Result() statement.Result {
+	if s := it.Summary(); s != nil {
+		return s.Result
+	} else if it.Kind() == statement.KindAttestation {
+		return it.Statement.Attestation.Evaluation.Result
+	}
+	return ""
+}
+
+func (it *item) barred() runs.Reason {
+	switch {
+	case it.Void:
+		return runs.Void
+	case it.Retraction != nil:
+		return runs.Retracted
+	case it.Unsettled:
+		return "status_unavailable"
+	}
+	return ""
+}
+
+// Marks are all that a reader must know before relying on the entry.
+func (it *item) Marks() (marks []mark) {
+	add := func(applies bool, tone, text, meaning string) {
+		if applies {
+			marks = append(marks, mark{tone, text, meaning})
+		}
+	}
+	summary, result := it.Summary(), it.Result()
+	add(it.Void, "bad", "void", "The key that signed this was revoked from before it, so it counts for nothing.")
+	add(it.Retraction != nil, "bad", "retracted", "This was withdrawn. It stays in the log, as everything does.")
+	add(it.Unsettled, "warn", "may be retracted", "Too many retractions name this ID for a page to read. Run evidence verify --online.")
+	add(result == statement.ResultInvalidated, "bad", "invalidated", "Its issuer says that the evaluation is not valid.")
+	add(result == statement.ResultBlocked, "warn", "blocked", "The evaluation could not finish, and needs a person’s review.")
+	add(result == statement.ResultUnknown, "warn", "result unknown", "Its issuer does not say how the evaluation ended.")
+	add(it.Kind() == statement.KindAttestation && !it.now.Before(it.Statement.Attestation.ExpiresAt),
+		"warn", "expired", "Its issuer no longer vouches for it.")
+	add(summary != nil && summary.Attribution.JudgeMode.Provisional(),
+		"warn", "provisional", "Too few judges scored this run for an ensemble, so it is not ranked.")
+	add(summary != nil && !summary.Complete(), "warn", "incomplete", "No metric covers every sample that was run or planned.")
+	return marks
+}
+
+// Gist says in a few words what the entry holds, besides its subject.
+func (it *item) Gist() string {
+	switch s := it.Statement; it.Kind() {
+	case statement.KindAttestation:
+		return "score " + decimal(s.Attestation.Evaluation.Score.Float64())
+	case statement.KindBundle:
+		return bundleGist(s.Bundle.Summary)
+	case statement.KindPlan:
+		return "promises " + plural(s.Plan.Runs, "run")
+	case statement.KindIncident:
+		var signals []string
+		for _, signal := range s.Incident.Signals {
+			signals = append(signals, signalNames[signal])
+		}
+		return "changed: " + strings.Join(signals, ", ")
+	case statement.KindRetraction:
+		return fmt.Sprintf("withdraws %s %s", s.Retraction.Target.Kind, abridge(s.Retraction.Target.ID))
+	case statement.KindKey:
+		return fmt.Sprintf("%ss a key of %s", s.KeyChange.Action, s.KeyChange.Key.Name())
+	case statement.KindSeal:
+		return fmt.Sprintf("closes %s, with %s", s.Seal.Date, plural(s.Seal.Bundles, "bundle"))
+	case statement.KindGenesis:
+		return "begins the log"
+	}
+	return "of a kind that this server cannot read"
+}
+
+var signalNames = map[statement.Signal]string{
+	statement.SignalHeaderHash:  "response headers",
+	statement.SignalFingerprint: "answers about itself",
+	statement.SignalVendorNotes: "vendor’s changelog",
+}
+
+func bundleGist(s *statement.Summary) string {
+	switch {
+	case s == nil:
+		return "digest only"
+	case len(s.Scores) == 0:
+		return "no scores"
+	}
+	first := slices.MinFunc(slices.Collect(maps.Keys(s.Scores)), byMetric)
+	gist := first + " " + decimal(s.Scores[first].Mean)
+	if len(s.Scores) > 1 {
+		gist += fmt.Sprintf(", and %d more", len(s.Scores)-1)
+	}
+	return gist
+}
+
+var coreAxes = statement.CoreAxes()
+
+// byMetric puts the core axes first, in their own order, and the rest by name.
+func byMetric(a, b string) int {
+	place := func(metric string) uint { return uint(slices.Index(coreAxes, metric)) } // -1 is the largest
+	return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b))
+}

@@ -1,0 +1,164 @@
+// Package web renders a log's pages. They need no script, load nothing, and
+// each does a bounded amount of work, whatever the size of the log.
+//
+// Every page lies directly under the log's URL and takes names in its query.
+// So links are relative, and work behind any path prefix, and no name can
+// change a path.
+package web
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/internal/streak/live"
+	"github.com/evidencelog/evidencelog/internal/web/theme"
+	"github.com/evidencelog/evidencelog/log"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+var (
+	//go:embed templates/*.html
+	templateFiles embed.FS
+	//go:embed pages.css
+	pagesCSS string
+
+	templates = template.Must(template.New("").Funcs(templateFuncs).ParseFS(templateFiles, "templates/*.html"))
+	style     = theme.CSS + pagesCSS
+	csp       = "default-src 'none'; style-src " + theme.HashSource(style) +
+		"; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// Config is what the pages show.
+type Config struct {
+	Log     *log.Log
+	Policy  *checkpoint.Policy
+	Streaks *live.Board
+	Now     func() time.Time
+	Notice  string // optional: shown at the top of every page
+}
+
+// A Reply is a whole response.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// A Page answers a GET. Whatever goes wrong is a page too.
+type Page func(*http.Request) Reply
+
+type site struct {
+	Config
+	keys keyCache
+}
+
+// Pages returns the pages by their [http.ServeMux] paths.
+func Pages(config Config) map[string]Page {
+	s := &site{Config: config}
+	return map[string]Page{
+		"/{$}":       s.page((*visit).home),
+		"/search":    s.page((*visit).search),
+		"/entries":   s.page((*visit).entries),
+		"/entry":     s.page((*visit).entry),
+		"/subject":   s.page((*visit).subject),
+		"/ranking":   s.page((*visit).ranking),
+		"/day":       s.page((*visit).day),
+		"/issuer":    s.page((*visit).issuer),
+		"/badge.svg": s.page((*visit).badge),
+	}
+}
+
+// A visit is one request, and the view of the log that answers it.
+type visit struct {
+	*site
+	ctx   context.Context
+	query url.Values
+	now   time.Time
+	view  *log.View
+	keys  *ledger.Keyring
+}
+
+func (s *site) page(show func(*visit) (Reply, error)) Page {
+	return func(r *http.Request) Reply {
+		v := &visit{site: s, ctx: r.Context(), query: r.URL.Query(), now: s.Now()}
+		var reply Reply
+		err := v.open()
+		if err == nil {
+			reply, err = show(v)
+		}
+		if err != nil {
+			return v.explain(err)
+		}
+		return reply
+	}
+}
+
+func (v *visit) open() (err error) {
+	if v.view, err = v.Log.View(v.ctx); err == nil {
+		v.keys, err = v.site.keys.at(v.ctx, v.view)
+	}
+	return err
+}
+
+// render puts a template's output inside the layout.
+func (v *visit) render(name, title string, data any) (Reply, error) {
+	frame := struct {
+		Name, Title, Origin, Notice string
+		Witnessed                   bool
+		Style                       template.CSS
+	}{name, title, v.Policy.Logs()[0].Name, v.Notice, v.Policy.Witnessed(), template.CSS(style)}
+	if v.keys != nil {
+		frame.Origin = v.keys.Origin()
+	}
+	var body bytes.Buffer
+	err := errors.Join(
+		templates.ExecuteTemplate(&body, "top", frame),
+		templates.ExecuteTemplate(&body, name+".html", data),
+		templates.ExecuteTemplate(&body, "bottom", frame))
+	return newReply(http.StatusOK, "text/html; charset=utf-8", body.Bytes()), err
+}
+
+func newReply(status int, contentType string, body []byte) Reply {
+	return Reply{Status: status, Body: body, Header: http.Header{
+		"Content-Type":            {contentType},
+		"Content-Security-Policy": {csp},
+		"Referrer-Policy":         {"no-referrer"},
+		"Cache-Control":           {"no-store"},
+	}}
+}
+
+// explain shows a Problem. Any other error could hold anything, and is only logged.
+func (v *visit) explain(err error) Reply {
+	status, detail := http.StatusInternalServerError, "the page could not be made, and the server’s own log says why"
+	if p, ok := errors.AsType[*statement.Problem](err); ok {
+		status, detail = p.Code.Status(), p.Detail
+	} else {
+		slog.Error("a page could not be made", "err", err)
+	}
+	title := http.StatusText(status)
+	reply, _ := v.render("problem", title, struct{ Title, Detail string }{title, detail}) // it takes any text
+	reply.Status = status
+	return reply
+}
+
+func notFound(detail string) error {
+	return &statement.Problem{Code: statement.NotFound, Detail: detail}
+}
+
+func badRequest(detail string) error {
+	return &statement.Problem{Code: statement.BadRequest, Detail: detail}
+}
+
+func isNotFound(err error) bool {
+	p, ok := errors.AsType[*statement.Problem](err)
+	return ok && p.Code == statement.NotFound
+}

@@ -1,0 +1,156 @@
+package browser
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/proctest"
+)
+
+// A demoLog is a real "logserver demo", open in a tab.
+type demoLog struct {
+	*tab
+	url, dir string
+}
+
+func openDemo(t *testing.T) demoLog {
+	t.Helper()
+	proctest.Need(t, "chromium")
+	server := proctest.NewServer(t, t.TempDir())
+	server.Env = []string{"TMPDIR=" + t.TempDir()}
+	server.Start("logserver", "demo")
+	d := demoLog{newTab(t), server.URL, regexp.MustCompile(`EVIDENCE_POLICY=(\S+)/policy`).FindStringSubmatch(server.Output())[1]}
+	t.Cleanup(func() {
+		for _, url := range d.requests() {
+			if !strings.HasPrefix(url, d.url+"/") {
+				t.Errorf("a page asked for %s", url)
+			}
+		}
+	})
+	d.do(chromedp.Navigate(d.url))
+	return d
+}
+
+// leaveBy waits for the page that an action leads to.
+func (b *tab) leaveBy(action chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	run(b, chromedp.WaitEvent(page.LoadEventFired, nil, action))
+}
+
+func (b *tab) follow(selector string) {
+	b.t.Helper()
+	b.leaveBy(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b *tab) enter(selector, text string) {
+	b.t.Helper()
+	b.leaveBy(chromedp.SendKeys(chromedp.CSS(selector), text+kb.Enter))
+}
+
+// shows checks that each phrase can be read in an element.
+func (b *tab) shows(selector string, phrases ...string) {
+	b.t.Helper()
+	text := eval[string](b, fmt.Sprintf("document.querySelector(%q).innerText", selector))
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			b.t.Errorf("%s lacks %q:\n%s", selector, phrase, text)
+		}
+	}
+}
+
+func TestWalkFromHomeThroughSearchToACheckedBundle(t *testing.T) {
+	d := openDemo(t)
+	d.shows("body", "made up", "Day 14 of 14", "Gate open since", "north.made-up.example")
+	d.enter("[name=q]", "made-up/birch")
+	d.shows("#drifting", "Drift in correctness")
+	d.follow("#recent .index")
+	d.shows("main", "made-up/birch on made-up-suite", "95% interval", "not_settlement_authority")
+	receiptURL := eval[string](d.tab, `document.querySelector("a[download$='.receipt.json']").href`)
+	response := must(http.Get(receiptURL))
+	defer response.Body.Close()
+	receipt := must(io.ReadAll(response.Body))
+
+	d.follow("main a[href='verify.html']")
+	p, bundle := checkerPage{d.tab}, filepath.Join(d.dir, "run.bundle")
+	p.drop(bundle).want(t, "borrowed", "You gave no policy")
+	p.pick("policy-file", filepath.Join(d.dir, "policy"))
+	p.pick("issuers-file", filepath.Join(d.dir, "issuer.pub")).want(t, "intact", "All 6 files")
+	p.chooseReceipt(receipt).want(t, "intact", "made-up/birch")
+
+	changed := must(checkpoint.ParseReceipt(receipt))
+	changed.Leaf = bytes.Replace(changed.Leaf, []byte(`"mean":0.6`), []byte(`"mean":0.9`), 1)
+	p.chooseReceipt(must(changed.MarshalJSON())).want(t, "failed", "path does not lead from entry")
+
+	short := must(checkpoint.ParseReceipt(receipt))
+	short.Note = regexp.MustCompile(`— (north|east)\..*\n`).ReplaceAll(short.Note, nil)
+	p.chooseReceipt(must(short.MarshalJSON())).want(t, "failed", "quorum", "north.made-up.example: no cosignature")
+
+	outputs := filepath.Join(bundle, "outputs.ndjson")
+	writeFile(t, outputs, bytes.Replace(must(os.ReadFile(outputs)), []byte(`"0"`), []byte(`"1"`), 1))
+	p.choose(bundle).want(t, "failed", "Changed: outputs.ndjson")
+}
+
+func TestEveryPageWorksWithScriptsOffAndFitsAPhone(t *testing.T) {
+	d := openDemo(t)
+	call(d.tab, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	visit := func(name, selector string, phrases ...string) {
+		t.Helper()
+		d.shows(selector, phrases...)
+		d.checkLooks(name)
+		// Opened tables must fit too.
+		eval[int](d.tab, `[...document.querySelectorAll("details")].map(e => e.open = true).length`)
+		d.checkLooks(name + "-tables")
+	}
+	visit("home", "#incidents", "made-up/birch")
+	d.follow(".days li:nth-child(2) a")
+	visit("day", "#seal", "counts toward the streak")
+	d.follow("#entries .who a")
+	visit("issuer", "main", "made-up-lab", "active", "broken", "kept")
+	if eval[int](d.tab, `document.querySelector("#badge img").naturalWidth`) == 0 {
+		t.Error("the badge does not load")
+	}
+	d.follow("nav a[href=ranking]")
+	visit("ranking", "main", "tie", "retracted", "void", "provisional", "2 of 5 promised runs")
+	d.follow("#ranking tr:nth-child(3) a")
+	d.enter("[name=with]", "made-up/dwarf-pine")
+	visit("subject", "#axes", "made-up/birch", "made-up/dwarf-pine", "not measured")
+	d.follow("#axes .index")
+	visit("entry", "#proof", "root")
+	d.follow("nav a[href=entries]")
+	d.follow("a[rel=next]")
+	visit("entries", "main", "Older entries")
+	d.follow("nav a[href=search]")
+	d.enter("[name=q]", "CEDAR")
+	visit("search", "#hits", "made-up/cedar")
+}
+
+func TestPagesWorkByKeyboard(t *testing.T) {
+	d := openDemo(t)
+	var stops []string
+	for range 8 {
+		d.do(chromedp.KeyEvent(kb.Tab))
+		stops = append(stops, eval[string](d.tab, `(e => e.getAttribute("href") ?? e.name)(document.activeElement)`))
+		if !eval[bool](d.tab, `(e => getComputedStyle(e).outlineStyle != "none" && e.getBoundingClientRect().top >= 0)(document.activeElement)`) {
+			t.Errorf("the focus cannot be seen on %q", stops[len(stops)-1])
+		}
+	}
+	if want := []string{"#content", "./", "./", "ranking", "entries", "search", "verify.html", "q"}; !slices.Equal(stops, want) {
+		t.Fatalf("Tab stops at %q, want %q", stops, want)
+	}
+	d.leaveBy(chromedp.KeyEvent("0" + kb.Enter))
+	d.shows("h1", "Begins the log")
+}
