@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/evidencelog/evidencelog/internal/cli"
@@ -71,9 +68,7 @@ func (c monitorCommand) Run(ctx context.Context) error {
 func (c monitorCommand) watch() (monitor.Watch, error) {
 	w := monitor.Watch{Subjects: c.Subject}
 	for _, value := range c.Issuer {
-		// A key file's name with a slip in it must not pass for an issuer's.
-		_, absent := os.Stat(value)
-		if absent != nil && !strings.Contains(value, "+") && !slices.Contains([]string{".pub", ".key"}, filepath.Ext(value)) {
+		if isIssuerName(value) {
 			w.Issuers = append(w.Issuers, value)
 			continue
 		}

@@ -91,8 +91,7 @@ func (c searchCommand) filter() (statement.Filter, []*statement.Key, error) {
 	if f.Kind != "" && !slices.Contains(statement.Kinds(), f.Kind) {
 		return f, nil, fmt.Errorf("--kind must be one of %v", statement.Kinds())
 	}
-	// No name has a plus sign, and every vkey does.
-	if info, err := os.Stat(c.Issuer); (err != nil || info.IsDir()) && !strings.Contains(c.Issuer, "+") && !strings.HasSuffix(c.Issuer, ".pub") {
+	if isIssuerName(c.Issuer) {
 		return f, nil, nil
 	}
 	keys, err := publicKeys("--issuer", []string{c.Issuer})
@@ -103,6 +102,13 @@ func (c searchCommand) filter() (statement.Filter, []*statement.Key, error) {
 		return f, nil, errors.New("--issuer has keys of several names: search for one at a time")
 	}
 	return f, keys, nil
+}
+
+// isIssuerName tells a name from a vkey or a file of them. No name has a plus
+// sign, and every vkey does.
+func isIssuerName(value string) bool {
+	info, err := os.Stat(value)
+	return (err != nil || info.IsDir()) && !strings.Contains(value, "+") && !strings.HasSuffix(value, ".pub")
 }
 
 func signedByOneOf(item lookup.Item, keys []*statement.Key) bool {

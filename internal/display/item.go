@@ -29,11 +29,11 @@ func Match(w io.Writer, item lookup.Item) error {
 	var s sheet
 	st, index := item.Statement, fmt.Sprint("leaf ", item.Index)
 	if item.Leaf.Signer == nil {
-		s.row(index, "%s", gist(st))
+		s.row(index, "%s", Gist(st))
 		return s.writeTo(w)
 	}
 	s.row(index, "%s %s", st.Kind, st.ID)
-	s.row(index, "%s", gist(st))
+	s.row(index, "%s", Gist(st))
 	s.row(index, "issued %s by %s", when(st.IssuedAt), st.Issuer)
 	if item.Plan != nil {
 		s.row(index, "plan: %s", item.Plan)

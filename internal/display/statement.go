@@ -39,7 +39,7 @@ func (s *sheet) statement(st *statement.Statement, summary *statement.Summary, p
 		s.row("Before", "bundle %s", st.Incident.Before)
 		s.row("After", "bundle %s", st.Incident.After)
 	default:
-		s.row("Says", "%s", gist(st))
+		s.row("Says", "%s", Gist(st))
 	}
 }
 
@@ -95,9 +95,9 @@ func (s *sheet) scores(summary *statement.Summary) {
 	}
 	for _, metric := range slices.Sorted(maps.Keys(summary.Scores)) {
 		score := summary.Scores[metric]
-		text := number(score.Mean)
+		text := Number(score.Mean)
 		if score.Stderr != nil {
-			text += " ± " + number(*score.Stderr)
+			text += " ± " + Number(*score.Stderr)
 		}
 		s.row("Scores", "%-*s  %s  (n = %d)", width, metric, text, score.N)
 	}
@@ -111,14 +111,14 @@ func (s *sheet) scores(summary *statement.Summary) {
 		text := fmt.Sprintf("%s of %s, %s, %s", count(j.Judges, "judge", "judges"), count(j.Families, "family", "families"),
 			count(j.Verdicts, "verdict", "verdicts"), count(j.Errors, "error", "errors"))
 		if j.Alpha != nil {
-			text += ", alpha " + number(*j.Alpha)
+			text += ", alpha " + Number(*j.Alpha)
 		}
 		s.row("Judging", "%s: %s", metric, text)
 	}
 }
 
-// number gives three decimals, unless they would hide or bury the value.
-func number(x float64) string {
+// Number gives three decimals, unless they would hide or bury the value.
+func Number(x float64) string {
 	if size := max(x, -x); x != 0 && size < 0.001 || size >= 1e9 {
 		return strconv.FormatFloat(x, 'e', 2, 64)
 	}
@@ -145,8 +145,8 @@ func signals(in *statement.Incident) string {
 	return strings.Join(names, ", ")
 }
 
-// gist says in one line what a statement is about.
-func gist(st *statement.Statement) string {
+// Gist says in one line what a statement is about.
+func Gist(st *statement.Statement) string {
 	subject, suite, _ := st.About()
 	task := subject.Ref + " on " + suite.ID
 	switch {
@@ -177,7 +177,7 @@ func headline(summary *statement.Summary) string {
 	const shownMetrics = 3
 	text, metrics := string(summary.Result), slices.Sorted(maps.Keys(summary.Scores))
 	for _, metric := range metrics[:min(len(metrics), shownMetrics)] {
-		text += ", " + metric + " " + number(summary.Scores[metric].Mean)
+		text += ", " + metric + " " + Number(summary.Scores[metric].Mean)
 	}
 	if more := len(metrics) - shownMetrics; more > 0 {
 		text += fmt.Sprintf(" and %d more", more)
