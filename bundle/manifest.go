@@ -40,6 +40,9 @@ type File struct {
 	Size   int64  `json:"size"`
 }
 
+// maxFileSize is the largest that every JSON reader holds exactly.
+const maxFileSize = 1<<53 - 1
+
 type manifestJSON struct {
 	Format    string `json:"format"`
 	CreatedAt string `json:"created_at"`
@@ -76,7 +79,26 @@ func parseManifest(data []byte) (Manifest, error) {
 	if err := cmp.Or(m.validateRun(), m.validateFiles()); err != nil {
 		return fault(err)
 	}
+	if lacksSize(data) {
+		return fault(errors.New("each of its files needs a size"))
+	}
 	return m.Manifest, nil
+}
+
+// lacksSize tells a size that is missing from one of 0.
+func lacksSize(manifest []byte) bool {
+	var m struct {
+		Files map[string]struct {
+			Size *int64 `json:"size"`
+		} `json:"files"`
+	}
+	json.Unmarshal(manifest, &m) // it has been decoded before
+	for _, f := range m.Files {
+		if f.Size == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // validateRun checks all members but the files.
@@ -101,7 +123,7 @@ func (m Manifest) validateFiles() error {
 		if err := listed.add(name); err != nil {
 			return fmt.Errorf("in files, %w", err)
 		}
-		if f := m.Files[name]; !hashPattern.MatchString(f.SHA256) || f.Size < 0 {
+		if f := m.Files[name]; !hashPattern.MatchString(f.SHA256) || f.Size < 0 || f.Size > maxFileSize {
 			return fmt.Errorf("in files, %s needs a size, and a sha256 of 64 lower-case hex digits", name)
 		}
 	}
