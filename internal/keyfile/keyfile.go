@@ -61,6 +61,9 @@ func createNew(path, line string, mode fs.FileMode) error {
 
 // ReadPrivate returns the private key in a file. Its errors never quote the file.
 func ReadPrivate(path string) (string, error) {
+	if strings.Contains(path, privatePrefix) { // failing to open it would print the key
+		return "", errors.New("a private key was given in place of the path of its file: save it to a file, and give that")
+	}
 	lines, err := readLines(path)
 	switch {
 	case err != nil:
@@ -76,7 +79,7 @@ func ReadPrivate(path string) (string, error) {
 // ReadPublic returns the vkeys that arg gives: it is a vkey, or the path of a
 // file with one on each line.
 func ReadPublic(arg string) ([]string, error) {
-	if strings.HasPrefix(arg, privatePrefix) {
+	if strings.Contains(arg, privatePrefix) {
 		return nil, errors.New("a private key was given where a public one belongs: give the .pub file")
 	}
 	if _, err := os.Stat(arg); err != nil && isVkey(arg) {
