@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/evidencelog/evidencelog/internal/audit"
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/report"
+	"github.com/evidencelog/evidencelog/internal/textfile"
+)
+
+type reportCommand struct {
+	Subject string `required:"" placeholder:"REF" help:"The model or agent, spelled as the log has it."`
+	Out     string `required:"" placeholder:"DIR" help:"A new folder for the pack."`
+	LogFlags
+	IssuerFlags
+	AuditFlags
+	JSONFlag
+}
+
+func (reportCommand) Help() string {
+	return `The pack has every result for the subject, the poor and the retracted too, plans kept and broken, key history, the streak and all receipts, with index.html on top. Results by keys other than those of --issuer are listed and marked; without it, any key that the log admitted is trusted.
+
+Example:
+
+  evidence report --subject acme/agent --out pack --policy policy --issuer issuer.pub`
+}
+
+func (c reportCommand) Run(ctx context.Context) error {
+	log, err := c.client()
+	if err != nil {
+		return err
+	}
+	o := report.Options{Subject: c.Subject}
+	if o.Issuers, err = c.issuers(); err != nil {
+		return err
+	}
+	if o.PolicyText, err = textfile.Read(c.Policy, maxPolicySize); err != nil {
+		return err
+	}
+	var bar auditBar
+	if o.Audit, err = c.options(log, &bar); err != nil {
+		return err
+	}
+	r, err := report.Write(ctx, log, c.Out, o)
+	if bar.clear(); audit.AsFailure(err) != nil {
+		return cli.Refused(err)
+	} else if err != nil {
+		return err
+	}
+	if c.JSON {
+		return cli.PrintJSON(r)
+	}
+	text := cli.Safe(r.Headline()) + "\n"
+	for _, note := range r.Notes() {
+		text += "  " + cli.Safe(note.Head+" "+note.Text) + "\n"
+	}
+	_, err = fmt.Print(text)
+	cli.Notef("Open %s.", filepath.Join(c.Out, report.PageFile))
+	return err
+}

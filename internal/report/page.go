@@ -1,0 +1,108 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/display"
+	"github.com/evidencelog/evidencelog/internal/web/theme"
+	"github.com/evidencelog/evidencelog/statement"
+	"github.com/evidencelog/evidencelog/verifier"
+)
+
+var (
+	//go:embed page.html
+	pageHTML string
+	//go:embed page.css
+	pageCSS string
+)
+
+var layout = template.Must(template.New(PageFile).Funcs(template.FuncMap{
+	"when": when, "count": count, "number": display.Number, "bar": newBar, "tone": tone,
+	"safe": cli.Safe, "join": strings.Join, "caveats": statement.Caveats, "words": words,
+	"short": func(id string) string { return id[:12] },
+	"day":   func(date string) string { return date[len("2006-01-"):] },
+}).Parse(pageHTML))
+
+// page returns the printable page. It runs no script and loads nothing.
+func (r *Report) page() ([]byte, error) {
+	style := theme.CSS + pageCSS
+	var html bytes.Buffer
+	err := layout.Execute(&html, struct {
+		*Report
+		CSP    string
+		Style  template.CSS
+		Suites []suite
+	}{r, "default-src 'none'; style-src " + theme.HashSource(style) + "; img-src data:; base-uri 'none'; form-action 'none'", template.CSS(style), r.suites()})
+	return html.Bytes(), err
+}
+
+// A suite is the results of one revision of it.
+type suite struct {
+	statement.Suite
+	Results []Result
+	Mixed   bool // their comparability markers differ
+}
+
+func (r *Report) suites() (suites []suite) {
+	marker := ""
+	for _, result := range slices.SortedStableFunc(slices.Values(r.Results), func(a, b Result) int {
+		return cmp.Or(cmp.Compare(a.Suite.ID, b.Suite.ID), cmp.Compare(a.Suite.Revision, b.Suite.Revision))
+	}) {
+		if len(suites) == 0 || suites[len(suites)-1].Suite != result.Suite {
+			suites, marker = append(suites, suite{Suite: result.Suite}), ""
+		}
+		s := &suites[len(suites)-1]
+		if s.Results = append(s.Results, result); result.Summary != nil {
+			marker = cmp.Or(marker, result.Summary.Attribution.Comparability)
+			s.Mixed = s.Mixed || marker != result.Summary.Attribution.Comparability
+		}
+	}
+	return suites
+}
+
+// A bar draws a score from 0 to 1 and its standard error, in hundredths.
+type bar struct{ Mean, Low, High string }
+
+// newBar returns nil for a score on another scale.
+func newBar(s statement.Score) *bar {
+	if s.Mean < 0 || s.Mean > 1 {
+		return nil
+	}
+	spread := *cmp.Or(s.Stderr, new(0.0))
+	at := func(x float64) string { return fmt.Sprintf("%.1f", 100*min(max(x, 0), 1)) }
+	return &bar{at(s.Mean), at(s.Mean - spread), at(s.Mean + spread)}
+}
+
+// tone returns the theme's class for an outcome, or a plan's or a key's state.
+func tone(state any) string {
+	switch state {
+	case verifier.AcceptedAsEvidence, Kept, "active":
+		return "good"
+	case verifier.Invalid, verifier.InvalidSignature, verifier.Invalidated, Broken, Void, "revoked":
+		return "bad"
+	case Open, "retired":
+		return "info"
+	}
+	return "warn"
+}
+
+func words(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") }
+
+func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// Command returns the command that makes the report again, from the pack's folder.
+func (r *Report) Command() string {
+	command := []string{"evidence", "report", "--subject=" + r.Subject, "--out", "again", "--policy", "policy", "--extends", "checkpoint"}
+	for _, key := range r.Trusted {
+		command = append(command, "--issuer="+key.String())
+	}
+	return cli.Safe(cli.CommandLine(command...))
+}
