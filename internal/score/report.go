@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -26,6 +27,8 @@ type Report struct {
 	Agreement   map[string]Agreement       `json:"agreement"`
 	Outages     []Outage                   `json:"outages"`
 	Calibration *Calibration               `json:"calibration,omitzero"`
+
+	unused []string // the run's own metrics, if correctness fell back on its targets
 }
 
 var needs = map[string]string{
@@ -76,6 +79,9 @@ func (r *Report) WriteText(out io.Writer) error {
 		} else if needs, ok := r.Absent[axis]; ok {
 			fmt.Fprintf(w, "%s\tabsent\t-\tneeds %s\n", axis, needs)
 		}
+	}
+	if len(r.unused) > 0 {
+		fmt.Fprintf(w, "\nCorrectness is an exact match with the target. --correctness takes one of the run's metrics instead: %.300s\n", cli.Safe(strings.Join(r.unused, "; ")))
 	}
 	if len(r.Agreement) > 0 {
 		fmt.Fprintln(w, "\nJUDGED\tJUDGES\tKRIPPENDORFF'S ALPHA")

@@ -95,7 +95,11 @@ func Bundle(ctx context.Context, source, out string, o Options) (*Report, error)
 		return nil, err
 	}
 	defer scored.Close()
-	return newReport(out, scored.ID(), summary, ruling, o), nil
+	r := newReport(out, scored.ID(), summary, ruling, o)
+	if _, own := unscored.Scores[axisCorrectness]; !own && ruling.values[axisCorrectness] == nil && len(o.Correctness) == 0 {
+		r.unused = slices.DeleteFunc(slices.Sorted(maps.Keys(unscored.Scores)), statement.IsAxis)
+	}
+	return r, nil
 }
 
 // copyRun copies all but the scores and the attribution, byte for byte.
