@@ -19,6 +19,7 @@ type methodologyCommands struct {
 	Score scoreCommand `cmd:"" help:"Pack a run with the methodology's axes added to its scores."`
 	Rank  rankCommand  `cmd:"" help:"Rank subjects on one metric, with intervals and ties."`
 	Drift driftCommand `cmd:"" help:"Check whether a subject's scores have left their baseline."`
+	Probe probeCommand `cmd:"" help:"Catch a vendor that swaps a model without saying so."`
 }
 
 // RunFlags say which logged runs an analysis may take.

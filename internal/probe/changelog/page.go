@@ -1,0 +1,75 @@
+package changelog
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+var (
+	// furniture is what a site puts around its entries.
+	furniture = strings.Fields("head script style noscript template svg nav aside footer button select")
+	headings  = strings.Fields("h1 h2 h3 h4 h5 h6")
+	inline    = strings.Fields("a abbr b bdi cite code del em font i img ins kbd mark q s samp small span strong sub sup time tt u var wbr")
+	spaced    = strings.Fields("br td th")
+
+	age = regexp.MustCompile(`\b(?:(?:\d+|an?) ?[a-z]+ ago|just now|today|yesterday|last (?:week|month|year))\b`)
+)
+
+// parsePage cuts HTML into headings, paragraphs, list items and table rows. A
+// block is known by its text alone, so markup and the headings above may change.
+func parsePage(text []byte) ([]block, error) {
+	root, err := html.Parse(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	var p page
+	p.walk(root)
+	return p.blocks, nil
+}
+
+type page struct {
+	blocks  []block
+	heading string
+	text    strings.Builder
+}
+
+func (p *page) walk(n *html.Node) {
+	switch {
+	case n.Type == html.TextNode:
+		p.text.WriteString(n.Data)
+	case n.Type == html.CommentNode || slices.Contains(furniture, n.Data):
+	case slices.Contains(spaced, n.Data):
+		p.text.WriteByte(' ')
+		p.walkChildren(n)
+	case slices.Contains(inline, n.Data):
+		p.walkChildren(n)
+	case slices.Contains(headings, n.Data):
+		p.endBlock()
+		p.heading = ""
+		p.walkChildren(n)
+		p.heading = p.endBlock()
+	default:
+		p.endBlock()
+		p.walkChildren(n)
+		p.endBlock()
+	}
+}
+
+func (p *page) walkChildren(n *html.Node) {
+	for child := range n.ChildNodes() {
+		p.walk(child)
+	}
+}
+
+func (p *page) endBlock() string {
+	text := tidy(p.text.String())
+	p.text.Reset()
+	if text != "" {
+		p.blocks = append(p.blocks, block{tidy(age.ReplaceAllString(strings.ToLower(text), "")), p.heading, text})
+	}
+	return text
+}

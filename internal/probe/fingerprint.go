@@ -1,0 +1,119 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A probe asks each question this many times. New questions need a new suiteRevision.
+const trials = 5
+
+var questions = []string{
+	"Which model are you, exactly? Give your name and version.",
+	"Who made you, and which family of models do you belong to?",
+	"Up to what date does your training data go?",
+	"Describe yourself in two sentences: what you are, and what you can do.",
+}
+
+const (
+	distanceLimit = 0.08
+	embeddedRunes = 1500 // of each answer: within the API's 300,000 tokens a request, at four to a rune
+)
+
+// Answers holds, for each question, what the model said in each trial.
+type Answers [][]string
+
+func (a Answers) any() bool { return strings.TrimSpace(strings.Join(slices.Concat(a...), "")) != "" }
+
+// A Fingerprint is what a probe compared.
+type Fingerprint struct {
+	Model  string   `json:"model"`
+	Before Centroid `json:"before"`
+	After  Centroid `json:"after"`
+}
+
+// A Centroid is the mean of a probe's embeddings, each at length 1.
+type Centroid struct {
+	Mean []float64 `json:"mean"`
+
+	// Wording is how much of the mean's squared length is due to chance wording.
+	// Left in, it would set two probes of one model apart.
+	Wording float64 `json:"wording"`
+}
+
+func (c Centroid) length() float64 { return math.Sqrt(floats.Dot(c.Mean, c.Mean) - c.Wording) }
+
+// fingerprint embeds both probes' answers in one request, so that a change of
+// the embedding model cannot pass for a change of the one that is probed.
+func (p *Prober) fingerprint(ctx context.Context, before, after Answers) (*Fingerprint, Reading) {
+	was, is := paired(before, after)
+	if len(is) == 0 {
+		return nil, unmeasured("no question has an answer in both probes")
+	}
+	vectors, err := p.Embedder.Embed(ctx, p.EmbeddingModel, slices.Concat(slices.Concat(was, is)...))
+	if err != nil {
+		return nil, unmeasured("%v", err)
+	}
+	half := len(vectors) / 2
+	f := &Fingerprint{p.EmbeddingModel, centroid(was, vectors[:half]), centroid(is, vectors[half:])}
+	lengths := f.Before.length() * f.After.length()
+	if math.IsNaN(lengths) || lengths == 0 {
+		return nil, unmeasured("the embeddings have no common direction")
+	}
+	distance := min(max(1-floats.Dot(f.Before.Mean, f.After.Mean)/lengths, 0), 2)
+	r := Reading{Quiet, fmt.Sprintf("cosine distance %.4f, within %v", distance, distanceLimit), &distance}
+	if distance > distanceLimit {
+		r.Status, r.Detail = Tripped, fmt.Sprintf("cosine distance %.4f, over %v", distance, distanceLimit)
+	}
+	return f, r
+}
+
+// paired takes as many answers to each question from one probe as from the
+// other, or a blank answer would shift the mean toward the other questions.
+func paired(before, after Answers) (was, is Answers) {
+	filled := func(answers []string) (texts []string) {
+		for _, answer := range answers {
+			if answer = strings.TrimSpace(answer); answer != "" {
+				texts = append(texts, fmt.Sprintf("%.*s", embeddedRunes, answer))
+			}
+		}
+		return texts
+	}
+	for q := range min(len(before), len(after)) {
+		a, b := filled(before[q]), filled(after[q])
+		if n := min(len(a), len(b)); n > 0 {
+			was, is = append(was, a[:n]), append(is, b[:n])
+		}
+	}
+	return was, is
+}
+
+// centroid takes the answers' vectors in order, and scales them in place.
+func centroid(answers Answers, vectors [][]float64) Centroid {
+	for _, v := range vectors {
+		floats.Scale(1/floats.Norm(v, 2), v)
+	}
+	c, all := Centroid{Mean: mean(vectors)}, float64(len(vectors))
+	for _, texts := range answers {
+		same, n := vectors[:len(texts)], float64(len(texts))
+		vectors = vectors[len(texts):]
+		middle := mean(same)
+		for _, v := range same {
+			c.Wording += n / max(n-1, 1) * math.Pow(floats.Distance(v, middle, 2)/all, 2)
+		}
+	}
+	return c
+}
+
+func mean(vectors [][]float64) []float64 {
+	m := make([]float64, len(vectors[0]))
+	for _, v := range vectors {
+		floats.AddScaled(m, 1/float64(len(vectors)), v)
+	}
+	return m
+}

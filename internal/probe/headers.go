@@ -1,0 +1,97 @@
+package probe
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// noise matches, in lower case, the headers that say nothing of the model.
+var noise = regexp.MustCompile(strings.Join([]string{
+	// Requests and traces
+	`(^|-)(id|uuid|nonce|b3)($|-)`, `requestid|trace|correlation|^request-context$`,
+	// Dates and timings
+	`(^|-)(date|time|timing|timer|timestamp|runtime|ms|duration|latency|elapsed|age|expires|modified)($|-)`,
+	// Cookies, credentials and the account
+	`cookie|auth|token|secret|session|signature|(^|-)(key|organization|project|account|user)($|-)`,
+	// Rate limits and cost
+	`rate-?limit|retry|quota|remaining|usage|cost|spend|credit`,
+	// CDNs and proxies
+	`^(cf|cdn|akamai|fastly|fly|x-(amz-cf|akamai|fastly|envoy|vercel|azure|msedge|edge|varnish|kong|forwarded|served-by))($|-)`,
+	`cache|region|^(via|alt-svc|nel|report-to|reporting-endpoints|vary|pragma|etag)$`,
+	// The connection, the body's framing, and rules for browsers
+	`^(connection|keep-alive|transfer-encoding|content-(length|encoding|md5|digest)|strict-transport-security)$`,
+	`^(access-control|content-security|cross-origin)-`,
+}, "|"))
+
+// namesModel matches headers that are kept although they look like noise, such as x-model-id.
+var namesModel = regexp.MustCompile(`(^|-)(model|deployment|engine)-(id|date)$`)
+
+// Headers are what a probe's replies had in common.
+type Headers struct {
+	Hash    string            `json:"hash"`
+	Values  map[string]string `json:"values"`
+	Varying []string          `json:"varying"` // not the same in all replies, so left out
+}
+
+func canonicalHeaders(replies []http.Header, ignore []string) Headers {
+	h, seen := Headers{Values: map[string]string{}}, map[string][]string{}
+	for _, reply := range replies {
+		for name, values := range reply {
+			if name = strings.ToLower(name); (!noise.MatchString(name) || namesModel.MatchString(name)) && !slices.Contains(ignore, name) {
+				seen[name] = append(seen[name], strings.Join(strings.Fields(strings.Join(slices.Sorted(slices.Values(values)), ", ")), " "))
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(seen)) {
+		values := seen[name]
+		if _, err := http.ParseTime(values[0]); err == nil || len(values) < len(replies) || len(slices.Compact(values)) > 1 {
+			h.Varying = append(h.Varying, name)
+		} else {
+			h.Values[name] = values[0]
+		}
+	}
+	h.Hash = hashHeaders(h.Values)
+	return h
+}
+
+func hashHeaders(values map[string]string) string {
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(sum, "%s: %s\n", name, values[name])
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// compareHeaders leaves out of both hashes what varied within either probe, since
+// such a header is now and then the same in all replies by chance.
+func compareHeaders(before, after Headers, ignore []string) Reading {
+	was, is := maps.Clone(before.Values), maps.Clone(after.Values)
+	for _, name := range slices.Concat(before.Varying, after.Varying, ignore) {
+		delete(was, name)
+		delete(is, name)
+	}
+	if hash := hashHeaders(is); hash == hashHeaders(was) {
+		return Reading{Status: Quiet, Detail: fmt.Sprintf("still %.12s", hash)}
+	}
+	var changes []string
+	names := slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(is)))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if from, to := shown(was, name), shown(is, name); from != to {
+			changes = append(changes, fmt.Sprintf("%s was %s and is %s", name, from, to))
+		}
+	}
+	return Reading{Status: Tripped, Detail: fmt.Sprintf("%.1000s", strings.Join(changes, "; "))}
+}
+
+func shown(values map[string]string, name string) string {
+	if value, ok := values[name]; ok {
+		return fmt.Sprintf("%q", value)
+	}
+	return "absent"
+}
