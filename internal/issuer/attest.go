@@ -21,7 +21,7 @@ import (
 type Attesting struct {
 	IssuedAt, ExpiresAt time.Time
 
-	SubjectVersion, Artifact, SuiteRevision, EvaluatorVersion string
+	SubjectVersion, Artifact string
 
 	Metric string
 	Score  *float64 // for a bundle with no scores
@@ -70,9 +70,6 @@ func (given Attesting) describe(b *bundle.Bundle) (*statement.Attestation, error
 	var missing []string
 	var contradictions []error
 	choose := func(flag, has, given string) string {
-		if has == "unknown" { // what pack writes for a member that a run does not tell
-			has = ""
-		}
 		if has == "" && given == "" {
 			missing = append(missing, flag)
 		} else if has != "" && given != "" && given != has {
@@ -93,9 +90,9 @@ func (given Attesting) describe(b *bundle.Bundle) (*statement.Attestation, error
 		Evaluation: statement.Evaluation{
 			BattleID:          cmp.Or(given.BattleID, "battle_"+b.ID()[:32]),
 			TaskSuiteID:       m.Suite.ID,
-			TaskSuiteRevision: choose("--suite-revision", m.Suite.Revision, given.SuiteRevision),
+			TaskSuiteRevision: m.Suite.Revision,
 			EvaluatorID:       m.Evaluator.ID,
-			EvaluatorVersion:  choose("--evaluator-version", m.Evaluator.Version, given.EvaluatorVersion),
+			EvaluatorVersion:  m.Evaluator.Version,
 			Result:            m.Result,
 			ReplayHash:        cmp.Or(given.ReplayHash, m.Files[bundle.OutputsFile].SHA256),
 			EvidenceHash:      b.ID(),
@@ -103,7 +100,7 @@ func (given Attesting) describe(b *bundle.Bundle) (*statement.Attestation, error
 		Caveats: statement.Caveats(),
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("an attestation needs what this bundle does not fix: give %s", strings.Join(missing, ", "))
+		return nil, fmt.Errorf("an attestation needs what this bundle does not say: give %s", strings.Join(missing, ", "))
 	}
 	return a, errors.Join(contradictions...)
 }
