@@ -212,3 +212,19 @@ next:
 		t.Errorf("add %s to internal/server/openapi.json", route)
 	}
 }
+
+func TestTheManualHasEveryRouteAndCode(t *testing.T) {
+	c := newContract(t, logtest.New(t, logtest.Options{}).URL)
+	page, err := os.ReadFile(filepath.Join(proctest.Root(), "docs", "api.md"))
+	c.must(err)
+	for template := range c.find("paths").value {
+		if !regexp.MustCompile("`(GET |POST )?" + regexp.QuoteMeta(template) + "`").Match(page) {
+			t.Errorf("add %s to docs/api.md", template)
+		}
+	}
+	for _, code := range c.find("components", "schemas", "Problem", "properties", "code").value["enum"].([]any) {
+		if row := fmt.Sprintf("| %d | `%s` |", statement.Code(code.(string)).Status(), code); !bytes.Contains(page, []byte(row)) {
+			t.Errorf("add the row %s to docs/api.md", row)
+		}
+	}
+}
