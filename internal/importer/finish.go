@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/evidencelog/evidencelog/bundle"
 	"github.com/evidencelog/evidencelog/statement"
 )
@@ -88,6 +90,14 @@ func (d *draft) compare(headlines []headline) {
 	}
 	for _, metric := range slices.Sorted(maps.Keys(d.unscored)) {
 		d.warnf("%d values of %s are not numbers, and count as unscored", d.unscored[metric], metric)
+	}
+	alike := map[string]string{}
+	for _, metric := range slices.Sorted(maps.Keys(d.Summary.Scores)) {
+		key := strings.ToLower(strings.Trim(norm.NFKC.String(metric), " ."))
+		if other, ok := alike[key]; ok {
+			d.warnf("%+q and %+q count as two metrics: if they are one, spell them alike", other, metric)
+		}
+		alike[key] = metric
 	}
 	if len(d.leftOut) > 0 {
 		d.warnf("left out of the summary, since they are no mean of rows: %s", strings.Join(slices.Sorted(maps.Keys(d.leftOut)), "; "))

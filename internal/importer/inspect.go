@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/evidencelog/evidencelog/statement"
 )
@@ -195,14 +194,4 @@ func (l *inspectLog) planned() *uint64 {
 		end = min(end, float64(*dataset.Samples))
 	}
 	return new(uint64(max(end-from, 0)))
-}
-
-// parseTime reads an ISO 8601 time into UTC, which it is if it has no offset. It
-// returns the zero time for anything else.
-func parseTime(text string) time.Time {
-	t, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		t, _ = time.Parse(time.RFC3339, text+"Z")
-	}
-	return t.UTC()
 }

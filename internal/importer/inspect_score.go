@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -92,24 +91,12 @@ func splitScore(scorer string, value any) map[string]any {
 	return values
 }
 
-var (
-	inspectLetters = map[string]float64{"C": 1, "P": 0.5, "I": 0, "N": 0}
-	inspectWords   = map[string]float64{"yes": 1, "true": 1, "no": 0, "false": 0}
-)
+var inspectLetters = map[string]float64{"C": 1, "P": 0.5, "I": 0, "N": 0}
 
 // inspectValue returns a score as a number, or nil if it is none.
 func inspectValue(v any) *float64 {
-	if f, ok := number(v); ok {
-		return &f
-	}
 	if f, ok := inspectLetters[str(v)]; ok {
 		return &f
 	}
-	if f, ok := inspectWords[strings.ToLower(str(v))]; ok {
-		return &f
-	}
-	if f, err := strconv.ParseFloat(strings.TrimSpace(str(v)), 64); err == nil && !math.IsNaN(f) && !math.IsInf(f, 0) {
-		return &f
-	}
-	return nil
+	return number(v)
 }

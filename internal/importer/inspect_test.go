@@ -172,3 +172,12 @@ func TestReservedNameWithOtherValuesIsRenamed(t *testing.T) {
 	wantScores(t, p, "raw/correctness=2.5/2")
 	wantWarnings(t, p, "correctness is reserved")
 }
+
+func TestSpellingsOfTheRunsTime(t *testing.T) {
+	for _, spelling := range []string{"2026-08-22T09:30:00", "2026-08-22 11:30:00.75+02:00", "2026-08-22T04:30:00-0500"} {
+		p := packInspect(t, replaced(inspectHeader, "2026-08-22T09:30:00+00:00", spelling))
+		if manifest := read(p.Path, bundle.ManifestFile); !strings.Contains(manifest, `"created_at":"2026-08-22T09:30:00"`) {
+			t.Errorf("%s gives %s", spelling, manifest)
+		}
+	}
+}

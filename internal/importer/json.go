@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -152,9 +153,23 @@ func explain(err error) error {
 	case errors.Is(err, json.ErrUnknownName) && errors.As(err, &meaning):
 		return fmt.Errorf("the member%s is not known: remove it, or check its spelling", at(meaning.JSONPointer))
 	case errors.As(err, &meaning):
-		return fmt.Errorf("the value%s is not of the type that belongs there", at(meaning.JSONPointer))
+		return fmt.Errorf("the value%s should be %s", at(meaning.JSONPointer), describeType(meaning.GoType))
 	}
 	return err
+}
+
+func describeType(t reflect.Type) string {
+	if t != nil {
+		switch t.Kind() {
+		case reflect.Int, reflect.Uint32, reflect.Uint64:
+			return "a whole number, in plain digits"
+		case reflect.Float64:
+			return "a number"
+		case reflect.String:
+			return "text"
+		}
+	}
+	return "of another type"
 }
 
 func at(p jsontext.Pointer) string {

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/evidencelog/evidencelog/internal/proctest"
 )
 
@@ -32,14 +34,15 @@ var largeRuns = []struct {
 		fmt.Fprint(f, "]}")
 		return f.close()
 	}},
-	{"inspect-eval", func(dir string, size int64) string { // size is before compression
+	{"inspect-eval", func(dir string, size int64) string {
 		f := create(dir, "run.eval")
 		z := zip.NewWriter(f)
+		z.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor(zstd.WithEncoderLevel(zstd.SpeedFastest)))
 		io.WriteString(must(z.Create("header.json")), inspectHeader)
-		for i := 0; size > 0; i++ {
+		for i := 0; f.size < size; i++ {
 			event := fmt.Sprintf(`{"event":"model","input":%q},`, prose(i, 8000)) // Inspect's own are no smaller
 			sample := strings.Replace(largeSample(i), `"events":[`, `"events":[`+event, 1)
-			size -= int64(must(io.WriteString(must(z.Create(fmt.Sprintf("samples/%d_epoch_1.json", i))), sample)))
+			io.WriteString(must(z.CreateHeader(&zip.FileHeader{Name: fmt.Sprintf("samples/%d_epoch_1.json", i), Method: zstd.ZipMethodWinZip})), sample)
 		}
 		must(0, z.Close())
 		return f.close()

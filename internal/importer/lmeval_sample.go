@@ -113,15 +113,13 @@ func (r *lmResults) sampleWriter(d *draft, task string, s *stream) func() error 
 }
 
 func (t trial) scoreLM(metric string, value jsontext.Value) {
+	if value.Kind() == '[' || value.Kind() == '{' {
+		t.draft.leaveOut(metric)
+		return
+	}
 	var decoded any
 	_ = json.Unmarshal(value, &decoded) // what does not decode is no number
-	if f, ok := number(decoded); ok {
-		t.score(metric, &f)
-	} else if value.Kind() == '[' || value.Kind() == '{' {
-		t.draft.leaveOut(metric)
-	} else {
-		t.score(metric, nil)
-	}
+	t.score(metric, number(decoded))
 }
 
 // filter names the filter of a document's nth row. Early versions do not name

@@ -27,10 +27,10 @@ func TestLMEvalKeepsOnlyMeansOfRows(t *testing.T) {
 // A perplexity's rows are numbers, but their mean is a log-likelihood.
 func TestLMEvalLeavesOutPerplexity(t *testing.T) {
 	p := packOne(t, files{
-		lmResult:  `{"results":{"capitals":{"perplexity,none":7.4,"acc,none":1}},"versions":{}}`,
-		lmSamples: `{"doc_id":0,"arguments":{"gen_args_0":{"arg_0":"a","arg_1":" b"}},"filter":"none","perplexity":-2.0,"acc":true}`,
+		lmResult:  `{"results":{"capitals":{"perplexity,none":7.4,"acc,none":1,"f,none":0.5}},"versions":{}}`,
+		lmSamples: `{"doc_id":0,"arguments":{"gen_args_0":{"arg_0":"a","arg_1":" b"}},"filter":"none","perplexity":-2.0,"acc":"True","f":"0.5"}`,
 	}.folder(t), described)
-	wantScores(t, p, "acc,none=1/1")
+	wantScores(t, p, "acc,none=1/1 f,none=0.5/1") // numpy's types are saved as strings
 	wantWarnings(t, p, "no mean of rows: perplexity,none", "--created-at")
 }
 

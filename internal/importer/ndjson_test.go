@@ -110,3 +110,9 @@ func TestNDJSONNeedsInputsAndFlags(t *testing.T) {
 	must(0, os.Symlink("..", filepath.Join(dir, "source", "loop")))
 	wantRefusal(t, dir, described, "loop: it is not a plain file")
 }
+
+func TestMetricsThatLookAlike(t *testing.T) {
+	run := filesOf(runs + "rows")
+	run[bundle.ScoresFile] += `{"sample":"q1","metric":"Exact ","value":1}`
+	wantWarnings(t, packOne(t, run.folder(t), described), `"Exact " and "exact" count as two metrics`, "--created-at")
+}

@@ -96,7 +96,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 		{"a.json", replaced(inspect, "ú", "\xfa"), "save it as UTF-8"},
 		{"a.json", replaced(inspect, `"version": 2`, `"version": 4`), "version 4 of Inspect's format"},
 		{"a.json", replaced(inspect, `"id": "q2"`, `"id": "q1"`), "already has a score"},
-		{"a.json", replaced(inspect, `"epoch": 1`, `"epoch": "one"`), "/samples/0/epoch is not of the type"},
+		{"a.json", replaced(inspect, `"epoch": 1`, `"epoch": "one"`), "/samples/0/epoch should be a whole number"},
 		{"a.jsonl", read(runs, "lm-eval", lmSamples), "give the results file"},
 		{"a.ndjson", read(runs, "rows", bundle.InputsFile), "give their folder"},
 	} {

@@ -36,6 +36,7 @@ type pfOutput struct {
 	spool   *spool
 	columns map[pfColumn][]pfPlace
 	tests   map[string]bool
+	samples map[int]string // by test, since a run may add to one test's variables for each provider
 }
 
 // A pfColumn is one provider with one prompt.
@@ -45,8 +46,9 @@ type pfColumn struct {
 }
 
 type pfPlace struct {
-	test int
-	at   extent
+	test   int
+	sample string
+	at     extent
 }
 
 type pfPrompt struct {
@@ -66,7 +68,7 @@ func readPromptfoo(j *job, src *source) error {
 		return err
 	}
 	defer spool.remove()
-	o := &pfOutput{spool: spool, columns: map[pfColumn][]pfPlace{}, tests: map[string]bool{}}
+	o := &pfOutput{spool: spool, columns: map[pfColumn][]pfPlace{}, tests: map[string]bool{}, samples: map[int]string{}}
 	j.expect(src.size)
 	read := o.read
 	if isPromptfooLines(src) {
@@ -117,12 +119,14 @@ func (o *pfOutput) keep(s *stream) error {
 		return err
 	}
 	column := pfColumn{-1, r.Provider.ID, r.Provider.Label, cmp.Or(r.Prompt.Label, r.Prompt.Display)}
+	sample := r.sample()
 	if r.PromptIndex != nil {
-		column.index = *r.PromptIndex
+		sample = cmp.Or(o.samples[r.TestIndex], sample)
+		column.index, o.samples[r.TestIndex] = *r.PromptIndex, sample
 	}
 	at, err := o.spool.put(r)
-	o.columns[column] = append(o.columns[column], pfPlace{r.TestIndex, at})
-	o.tests[r.sample()] = true
+	o.columns[column] = append(o.columns[column], pfPlace{r.TestIndex, sample, at})
+	o.tests[sample] = true
 	return err
 }
 
@@ -175,9 +179,8 @@ func (o *pfOutput) write(j *job, c pfColumn, path string) error {
 		if err := cmp.Or(d.err, j.ctx.Err(), o.spool.get(place.at, &r)); err != nil {
 			return inFile(path, err)
 		}
-		sample := r.sample()
-		trials[sample]++
-		r.write(trial{d, sample, trials[sample]})
+		trials[place.sample]++
+		r.write(trial{d, place.sample, trials[place.sample]})
 		if r.failedToRun() {
 			failed++
 		} else if r.Grading != nil && str(r.Grading.Reason) == "No assertions" {

@@ -79,8 +79,7 @@ func (r *pfResult) write(t trial) {
 		return
 	}
 	t.output(tidy(r.Response.Output), "")
-	pass, _ := number(r.Success)
-	t.score("pass", &pass)
+	t.score("pass", number(r.Success))
 	t.score("score", r.Score)
 	for _, name := range slices.Sorted(maps.Keys(r.NamedScores)) {
 		t.score(pfMetric(name), r.NamedScores[name])

@@ -71,3 +71,12 @@ func TestPromptfooFolderNames(t *testing.T) {
 		t.Errorf("got %q, want %s", got, want)
 	}
 }
+
+func TestPromptfooTestIsOneSampleForEveryProvider(t *testing.T) {
+	line := pfLine(0, `"success":true`)
+	for _, p := range packAll(t, saved(t, "out.jsonl", line+replaced(line, `"promptIdx":0`, `"promptIdx":1`, `"n":0`, `"n":0,"sessionId":"7"`)), described) {
+		if !p.Summary.Complete() {
+			t.Errorf("%+v", p.Summary)
+		}
+	}
+}

@@ -2,10 +2,15 @@ package importer
 
 import (
 	"errors"
+	"math"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
 )
 
 // encode returns v as compact JSON in valid UTF-8, with sorted map keys.
@@ -45,16 +50,26 @@ func (l *label) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// number reads a decoded number or boolean.
-func number(v any) (float64, bool) {
-	switch v {
-	case true:
-		return 1, true
-	case false:
-		return 0, true
+// number returns a decoded number or boolean, or nil. It may be in a string, which
+// is how Python's tools save a type that JSON lacks, such as numpy's float32.
+func number(v any) *float64 {
+	if text, ok := v.(string); ok {
+		text = strings.ToLower(strings.TrimSpace(text))
+		if f, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(f) && !math.IsInf(f, 0) {
+			return &f
+		}
+		v = text
 	}
-	f, ok := v.(float64)
-	return f, ok
+	switch v {
+	case true, "true", "yes":
+		return new(1.0)
+	case false, "false", "no":
+		return new(0.0)
+	}
+	if f, ok := v.(float64); ok {
+		return &f
+	}
+	return nil
 }
 
 // str returns a decoded string, and "" for any other value.
@@ -67,4 +82,13 @@ func str(v any) string {
 func member(v any, name string) any {
 	object, _ := v.(map[string]any)
 	return object[name]
+}
+
+// parseTime reads a time into UTC, or returns the zero time.
+func parseTime(text string) time.Time {
+	var t cli.Time
+	if text != "" {
+		t.UnmarshalText([]byte(text))
+	}
+	return t.Time
 }
