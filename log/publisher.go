@@ -112,14 +112,17 @@ func (p *publisher) hear(ctx context.Context, changed <-chan struct{}, limit <-c
 	case a := <-p.answers:
 		r := a.round
 		r.cosignatures = append(r.cosignatures, a.cosignature)
-		if r != p.done {
-			return true
-		}
-		// A late cosignature with an early stamp must not move the checkpoint to another day.
-		if c := p.cosign(r); c.Date == p.doneDate {
+		// An early stamp must not move a checkpoint to another day, nor end a round
+		// in a sealed one while a witness with a later clock may still answer.
+		switch c := p.cosign(r); {
+		case c == nil:
+		case r == p.done && c.Date == p.doneDate:
 			p.store(c)
-		} else {
+		case r == p.done:
 			r.cosignatures = r.cosignatures[:len(r.cosignatures)-1]
+		case c.Date <= p.head.load().Sealed.Date:
+			r.cosignatures = r.cosignatures[:len(r.cosignatures)-1]
+			p.config.Logger.Warn("a cosignature falls in a sealed day: check the clocks", "witness", a.cosignature.Witness.Name, "date", c.Date)
 		}
 		return true
 	case <-changed:
