@@ -1,0 +1,201 @@
+package log_test
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/logtest"
+	"github.com/evidencelog/evidencelog/internal/vectors"
+	"github.com/evidencelog/evidencelog/log"
+	"github.com/evidencelog/evidencelog/log/pebblestore"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+var (
+	logKey, logVkey = vectors.Key(vectors.Origin)
+	admin           = vectors.Signer(vectors.Admin)
+	noon            = vectors.Now.Add(12 * time.Hour)
+	midnight        = noon.Add(12 * time.Hour)
+)
+
+// A rig is a real log, Pebble and witnesses on the time of testing/synctest, so
+// a test can say exactly how long something took, and what had not yet happened.
+type rig struct {
+	*log.Log // nil while it is stopped
+	t        *testing.T
+	config   log.Config
+	disk     *vfs.MemFS
+	store    *hookedStore
+	peers    []*peer
+	offset   atomic.Int64 // of every clock
+	bundles  atomic.Int64
+}
+
+// withLog runs a test on a started log that holds its genesis leaf, at noon.
+func withLog(t *testing.T, quorum, witnesses int, test func(*testing.T, *rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{t: t, disk: vfs.NewCrashableMem()}
+		r.setClock(noon)
+		r.config = log.Config{Key: logKey, Transport: r, Now: r.now, Logger: slog.New(slog.DiscardHandler)}
+		for range witnesses {
+			r.addPeer()
+		}
+		r.require(quorum)
+		store := must(pebblestore.Open("store", pebblestore.Options{Create: true, FS: r.disk}))
+		check(errors.Join(log.Create(t.Context(), store, vectors.Origin, admin.Key()), store.Close()))
+		defer r.stop()
+		r.start()
+		test(t, r)
+	})
+}
+
+func (r *rig) now() time.Time        { return time.Now().Add(time.Duration(r.offset.Load())) }
+func (r *rig) setClock(to time.Time) { r.offset.Store(int64(time.Until(to))) }
+
+// require sets the policy for the next start.
+func (r *rig) require(quorum int) {
+	text, group := fmt.Sprintln("log", logVkey), fmt.Sprint("group enough ", quorum)
+	for _, p := range r.peers {
+		text, group = text+fmt.Sprintf("witness %s %s http://%[1]s\n", p.name, p.Vkey()), group+" "+p.name
+	}
+	if quorum == 0 {
+		text += "quorum none\n"
+	} else {
+		text += group + "\nquorum enough\n"
+	}
+	r.config.Policy = must(checkpoint.ParsePolicy([]byte(text)))
+}
+
+func (r *rig) openStore() *hookedStore {
+	return &hookedStore{Store: must(pebblestore.Open("store", pebblestore.Options{FS: r.disk}))}
+}
+
+// start returns once the log has done all that it can without time passing.
+func (r *rig) start() {
+	r.store = r.openStore()
+	r.config.Store = r.store
+	r.Log = must(log.Open(r.t.Context(), r.config))
+	synctest.Wait()
+}
+
+func (r *rig) stop() {
+	if r.Log != nil {
+		_ = r.Close() // many tests end with the witnesses away
+		check(r.store.Close())
+		r.Log = nil
+	}
+}
+
+func (r *rig) restart() {
+	r.stop()
+	r.start()
+}
+
+// backup returns what the disk would hold if power were lost now.
+func (r *rig) backup() *vfs.MemFS { return r.disk.CrashClone(vfs.CrashCloneCfg{}) }
+
+func (r *rig) startFrom(disk *vfs.MemFS) {
+	r.stop()
+	r.disk = disk
+	r.start()
+}
+
+func sign(signer *statement.Signer, body statement.Body) []byte {
+	return must(must(signer.Sign(body, vectors.Now)).MarshalJSON())
+}
+
+// fresh returns an envelope that no other call returns.
+func (r *rig) fresh() []byte { return sign(admin, logtest.Bundle(int(r.bundles.Add(1)))) }
+
+func (r *rig) try(envelope []byte) log.Result { return r.Submit(r.t.Context(), envelope)[0] }
+
+// begin submits in the background, and returns once all has gone as far as it can.
+func (r *rig) begin(ctx context.Context, envelope []byte) <-chan log.Result {
+	result, l := make(chan log.Result, 1), r.Log
+	go func() { result <- l.Submit(ctx, envelope)[0] }()
+	synctest.Wait()
+	return result
+}
+
+// add logs a new statement.
+func (r *rig) add() *checkpoint.Receipt {
+	r.t.Helper()
+	return r.verified(r.try(r.fresh()))
+}
+
+func (r *rig) verified(result log.Result) *checkpoint.Receipt {
+	r.t.Helper()
+	if result.Err != nil {
+		r.t.Fatal(result.Err)
+	}
+	if _, err := r.config.Policy.Open(result.Receipt.Note); cmp.Or(err, result.Receipt.VerifyInclusion()) != nil {
+		r.t.Fatalf("receipt %d does not verify (%v)", result.Receipt.Index, err)
+	}
+	return result.Receipt
+}
+
+func (r *rig) view() *log.View { return must(r.View(r.t.Context())) }
+
+// served returns the checkpoint once nothing more can happen without time passing.
+func (r *rig) served() *checkpoint.Signed {
+	synctest.Wait()
+	return must(r.config.Policy.Open(r.view().Note()))
+}
+
+// A hookedStore lets a test stand around each commit.
+type hookedStore struct {
+	log.Store
+	hook    atomic.Pointer[func(commit func() error) error]
+	commits atomic.Int64
+}
+
+func (s *hookedStore) around(hook func(commit func() error) error) { s.hook.Store(&hook) }
+
+func (s *hookedStore) Commit(ctx context.Context, old log.Record, writes []log.Record) error {
+	commit := func() error {
+		s.commits.Add(1)
+		return s.Store.Commit(ctx, old, writes)
+	}
+	if hook := s.hook.Load(); hook != nil && *hook != nil {
+		return (*hook)(commit)
+	}
+	return commit()
+}
+
+// gate makes each commit wait until it is let through, or the gate is closed.
+func (s *hookedStore) gate() chan<- struct{} {
+	gate := make(chan struct{})
+	s.around(func(commit func() error) error {
+		<-gate
+		return commit()
+	})
+	return gate
+}
+
+func wantCode(t *testing.T, err error, code statement.Code) {
+	t.Helper()
+	if p, _ := errors.AsType[*statement.Problem](err); p == nil && (err != nil || code != "") || p != nil && p.Code != code {
+		t.Fatalf("got %v, want the code %q", err, code)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
