@@ -185,6 +185,7 @@ func TestWrongFilesGetOneLine(t *testing.T) {
 		{"a.json", "empty.json", "", "empty"},
 		{"a.json", "table.csv", csv, "CSV"},
 		{"a.json", "comma.json", strings.Replace(attestation, `"1.4.2",`, `"1.4.2",,`, 1), "line 9"},
+		{"a.json", "comment.json", "// exported\n" + attestation, "line 1 is not valid JSON"},
 		{"a.json", "twice.json", attestation + attestation, "one statement in each file"},
 		{"a.json", "latin1.json", strings.Replace(attestation, "甲", "\xe9", 1), "save it as UTF-8"},
 		{"a.json", "huge.json", attestation + strings.Repeat(" ", 2<<20), "over the limit"},

@@ -2,6 +2,7 @@ package issuer
 
 import (
 	"archive/zip"
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -151,27 +152,30 @@ func fileForm(path string) form {
 		return formRun
 	}
 	defer f.Close()
-	return documentForm(textfile.NewReader(f))
+	head, err := io.ReadAll(io.LimitReader(textfile.NewReader(f), maxDocument))
+	if err != nil {
+		return formRun
+	}
+	return documentForm(head)
 }
 
 var formOfMember = map[string]form{
-	"profile_version": formAttestation, "attestation_id": formAttestation, "caveats": formAttestation,
-	"payloadType": formEnvelope, "payload": formEnvelope,
-	"leaf_hash": formReceipt,
+	"profile_version": formAttestation, "attestation_id": formAttestation, "payloadType": formEnvelope, "leaf_hash": formReceipt,
 }
 
 // documentForm goes by the first telling member of a JSON object, so that a
-// document that is faulty further on is still reported as what it is.
-func documentForm(r io.Reader) form {
-	limited := &io.LimitedReader{R: r, N: maxDocument}
-	d := jsontext.NewDecoder(limited, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+// document with a fault is still reported as what it is.
+func documentForm(head []byte) form {
+	d := jsontext.NewDecoder(bytes.NewBuffer(head), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {
 		token, err := d.ReadToken()
 		switch kind, length := d.StackIndex(min(1, d.StackDepth())); {
-		case err != nil && limited.N > 0:
-			return formRun
-		case err != nil || d.StackDepth() == 0:
+		case errors.Is(err, io.ErrUnexpectedEOF) && len(head) == maxDocument, err == nil && d.StackDepth() == 0:
 			return formOther
+		case err != nil && bytes.Contains(head, []byte(`"profile_version"`)):
+			return formAttestation
+		case err != nil:
+			return formRun
 		case d.StackDepth() == 1 && kind == '{' && length%2 == 1 && formOfMember[token.String()] != formOther:
 			return formOfMember[token.String()]
 		}

@@ -203,22 +203,23 @@ func TestWhatMustStayPrivateIsNeverSent(t *testing.T) {
 
 func FuzzReadingDocuments(f *testing.F) {
 	for text, want := range map[string]form{
-		`{"issuer": "a", "caveats": [`:           formAttestation,
-		`{"signatures": [{}], "payload": ""}`:    formEnvelope,
-		`{"index": 1, "leaf_hash": ""}`:          formReceipt,
-		`{"a": "payload", "b": {"payload": ""}}`: formOther,
-		`["payload"]`:                            formOther,
-		`{"a": `:                                 formRun,
-		``:                                       formRun,
+		`{"issuer": "a", "attestation_id": `:             formAttestation,
+		`{"signatures": [{}], "payloadType": ""}`:        formEnvelope,
+		`{"index": 1, "leaf_hash": ""}`:                  formReceipt,
+		`{"a": "payloadType", "b": {"payloadType": ""}}`: formOther,
+		`["payloadType"]`:                                formOther,
+		`// a comment {"profile_version": ""}`:           formAttestation,
+		`{"a": `:                                         formRun,
+		``:                                               formRun,
 	} {
-		if got := documentForm(strings.NewReader(text)); got != want {
+		if got := documentForm([]byte(text)); got != want {
 			f.Errorf("%s is of form %d, want %d", text, got, want)
 		}
 		f.Add([]byte(text))
 	}
 	path := filepath.Join(f.TempDir(), "document")
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if text, err := readDocument(save(t, path, data)); err == nil && documentForm(bytes.NewReader(text)) == formRun {
+		if text, err := readDocument(save(t, path, data)); err == nil && documentForm(text) == formRun {
 			t.Errorf("whole JSON was taken for a broken run: %q", text)
 		}
 	})
