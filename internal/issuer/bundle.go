@@ -25,7 +25,7 @@ func (i *Issuer) check(ctx context.Context, b *bundle.Bundle) (*statement.Summar
 }
 
 // bundleItem signs the bundle at path. It reads every file, unless the caller
-// has just written them and so knows the summary.
+// has just done so and gives the summary.
 func (i *Issuer) bundleItem(ctx context.Context, path string, summary *statement.Summary) *item {
 	if i.Signer == nil {
 		return failed(path, errNoKey)

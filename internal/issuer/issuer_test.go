@@ -130,13 +130,8 @@ func TestRunWhoseBundleWasChangedIsNotLogged(t *testing.T) {
 	i.DryRun = true
 	save(t, filepath.Join(submit(t, i, run)[0].Path, bundle.ScoresFile), nil)
 	i.DryRun = false
-	got := submit(t, i, run)[0]
-	if got.Err == nil {
-		b := must(bundle.Open(got.Path))
-		defer b.Close()
-		if _, err := b.Check(t.Context(), nil); err != nil {
-			t.Errorf("a bundle that fails its check was logged: %v", err)
-		}
+	if got := submit(t, i, run)[0]; got.Status != Failed || !strings.Contains(got.Message, bundle.ScoresFile) {
+		t.Errorf("got %+v", got)
 	}
 }
 

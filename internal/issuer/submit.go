@@ -107,9 +107,6 @@ func (s *submission) pack(ctx context.Context, in input) (items []*item) {
 		return []*item{failed(in.path, err)}
 	}
 	for _, p := range packed {
-		if p.Kept {
-			p.Summary = nil // the files that are there may have changed since
-		}
 		items = append(items, s.bundleItem(ctx, p.Path, p.Summary))
 	}
 	return items
