@@ -1,0 +1,31 @@
+package checkpoint_test
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/evidencelog/evidencelog/checkpoint"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// A receipt can be trusted once the policy accepts its checkpoint and its path holds.
+func Example() {
+	policy := must(checkpoint.ParsePolicy(must(os.ReadFile("../testdata/vectors/policy"))))
+	receipt := must(checkpoint.ParseReceipt(must(os.ReadFile("../testdata/vectors/receipts/two-witnesses.json"))))
+
+	signed := must(policy.Open(receipt.Note))
+	if err := receipt.VerifyInclusion(); err != nil {
+		panic(err)
+	}
+	fmt.Println("leaf", receipt.Index, "is among the", signed.Size, "of", signed.Origin)
+	fmt.Println(len(signed.Cosignatures), "witnesses had seen that by", signed.WitnessedAt)
+	// Output:
+	// leaf 4 is among the 39 of log.example/evidence
+	// 2 witnesses had seen that by 2026-09-05 12:00:00 +0000 UTC
+}
