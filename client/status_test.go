@@ -18,13 +18,6 @@ import (
 	"github.com/evidencelog/evidencelog/verifier"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func connect(policy *checkpoint.Policy, location string) *client.Client {
 	return must(client.New(policy, client.Options{Location: location}))
 }

@@ -56,14 +56,19 @@ func attestationDifferences(claimed *statement.Statement, found *statement.Summa
 	isScore := func(s statement.Score) bool { return near(evaluation.Score.Float64(), s.Mean) }
 	return untrue(map[string]bool{
 		"agent_ref":           subject.Ref == found.Subject.Ref,
-		"agent_version_ref":   subject.Version == found.Subject.Version || found.Subject.Version == "",
-		"agent_artifact_hash": subject.Artifact == found.Subject.Artifact || found.Subject.Artifact == "",
-		"task suite":          suite == found.Suite,
-		"evaluator":           evaluator == found.Evaluator,
+		"agent_version_ref":   fits(subject.Version, found.Subject.Version),
+		"agent_artifact_hash": fits(subject.Artifact, found.Subject.Artifact),
+		"task_suite_id":       suite.ID == found.Suite.ID,
+		"task_suite_revision": fits(suite.Revision, found.Suite.Revision),
+		"evaluator_id":        evaluator.ID == found.Evaluator.ID,
+		"evaluator_version":   fits(evaluator.Version, found.Evaluator.Version),
 		"result":              evaluation.Result == found.Result,
 		"score":               len(found.Scores) == 0 || slices.ContainsFunc(slices.Collect(maps.Values(found.Scores)), isScore),
 	})
 }
+
+// fits lets an attestation supply what a bundle leaves out, or calls unknown.
+func fits(claimed, found string) bool { return claimed == found || found == "" || found == "unknown" }
 
 func untrue(claims map[string]bool) []string {
 	maps.DeleteFunc(claims, func(_ string, holds bool) bool { return holds })
