@@ -18,7 +18,8 @@ import (
 // A Standing holds all the keys and retractions of a view. It is safe for
 // concurrent use.
 type Standing struct {
-	View *View
+	View   *View
+	Static bool // the log is a static copy, so that each search reads every leaf
 
 	ledger  ledger.Standing
 	stopped map[string]uint64 // by vkey: the leaf that first retired or revoked it
@@ -30,7 +31,7 @@ type Standing struct {
 // So a log can hide one only by a false seal, which an audit finds.
 func (v *View) Standing(ctx context.Context) (*Standing, error) {
 	s := &Standing{View: v, stopped: map[string]uint64{}}
-	seal, err := v.newestSeal(ctx)
+	seal, err := s.newestSeal(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +58,10 @@ func (v *View) Standing(ctx context.Context) (*Standing, error) {
 
 // newestSeal returns nil if the log names none in the view. An older seal, or none,
 // only leaves more to be read.
-func (v *View) newestSeal(ctx context.Context) (*ledger.Entry, error) {
+func (s *Standing) newestSeal(ctx context.Context) (*ledger.Entry, error) {
+	v := s.View
 	reply, err := v.client.get(ctx, "v1/days/latest", nil, maxReceiptSize)
-	if errors.Is(err, fs.ErrNotExist) {
+	if s.Static = noRoute(err); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

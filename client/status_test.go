@@ -281,6 +281,27 @@ func TestALyingLogNeverGetsItsWay(t *testing.T) {
 	}
 }
 
+// This is the one lie that a status cannot see through, and it leaves proof.
+func TestASealThatHidesARetractionFailsAnAudit(t *testing.T) {
+	t.Parallel()
+	l := fakelog.New(t)
+	receipt := l.Receipt(l.Add(l.Issuer, logtest.Bundle(0)))
+	var innocent string
+	l.NextDay(func(s *statement.Seal) { innocent = s.Status })
+	l.Hidden = []uint64{l.Add(l.Issuer, retraction(0))}
+	l.NextDay(func(s *statement.Seal) { s.Status = innocent })
+	url := l.Serve()
+
+	run := proctest.Run(t, t.TempDir(), "evidence", "audit", "--policy", vectors.Path("policy"), "--log", url)
+	if run.Code != 1 || !strings.Contains(run.Stdout+run.Stderr, "status is not the chain") {
+		t.Errorf("evidence audit: %+v", run)
+	}
+	l.Static = true
+	if v := online(t, connect(l.Policy, url), receipt, l.Now); v.Outcome != verifier.Unknown {
+		t.Errorf("from the tiles alone: %+v", v)
+	}
+}
+
 func checkCommand(t *testing.T, receipt []byte, url string, now time.Time, want verifier.Outcome) {
 	t.Helper()
 	dir := t.TempDir()

@@ -84,8 +84,11 @@ func (c showCommand) indexOfReceipt(ctx context.Context, reader *lookup.Reader, 
 		return 0, err
 	}
 	verdict := verifier.Verify(document, c.now(), o)
-	if !verdict.Intact() || verdict.Receipt == nil {
+	if !verdict.Intact() {
 		return 0, cli.Refused(fmt.Errorf("%s: %s: %s", c.What, verdict.Findings[0].Reason, verdict.Findings[0].Detail))
+	}
+	if verdict.Receipt == nil {
+		return 0, fmt.Errorf("%s is an envelope, not a receipt: to look for it in the log, show its ID, %s", c.What, verdict.Statement.ID)
 	}
 	return verdict.Receipt.Index, reader.View.Extends(ctx, verdict.Receipt.Checkpoint)
 }

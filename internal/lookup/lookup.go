@@ -47,12 +47,12 @@ func (i Item) MarshalJSON() ([]byte, error) {
 type Reader struct {
 	*client.Standing
 	now   time.Time
-	plans map[string]*plans.Progress // by ID
+	plans map[string]*plans.Tracker // by ID
 }
 
 // NewReader returns a Reader that judges deadlines by now.
 func NewReader(standing *client.Standing, now time.Time) *Reader {
-	return &Reader{standing, now, map[string]*plans.Progress{}}
+	return &Reader{standing, now, map[string]*plans.Tracker{}}
 }
 
 // Open returns a Reader of the log as it now is.
@@ -138,37 +138,4 @@ func (r *Reader) item(ctx context.Context, entry client.Entry) (item Item, err e
 		item.Plan, err = r.Plan(ctx, entry.Statement)
 	}
 	return item, err
-}
-
-// Plan returns the progress of the plan that s is or names, or nil for neither.
-func (r *Reader) Plan(ctx context.Context, s *statement.Statement) (*plans.Progress, error) {
-	id := s.ID
-	if s.Bundle != nil && s.Bundle.Plan != "" {
-		id = s.Bundle.Plan
-	} else if s.Plan == nil {
-		return nil, nil
-	}
-	if known := r.plans[id]; known != nil {
-		return known, nil
-	}
-	var tracker *plans.Tracker
-	for entry, err := range r.View.Search(ctx, statement.Filter{ID: id}, 0) {
-		if err != nil {
-			return nil, err
-		}
-		status, err := r.Status(entry)
-		switch {
-		case err != nil:
-			return nil, err
-		case tracker == nil && entry.Statement.Plan != nil && entry.Statement.ID == id:
-			tracker = plans.Track(entry.Statement)
-		case tracker != nil && status.RevokedSince == nil:
-			tracker.Add(entry.Statement)
-		}
-	}
-	if tracker == nil {
-		return nil, fmt.Errorf("%w: search leaves out the plan %s", client.ErrFalseAnswer, id)
-	}
-	r.plans[id] = new(tracker.Progress(r.now))
-	return r.plans[id], nil
 }
