@@ -4,6 +4,7 @@ package server
 
 import (
 	"net/http"
+	"path"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -59,7 +60,7 @@ func New(config Config) http.Handler {
 		"/openapi.json":                       reply{contentType: typeJSON, cache: cacheNever, body: openAPI},
 		"/healthz":                            replyOK,
 		"/readyz":                             route(s.getReady),
-		"/metrics":                            promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{}),
+		"/metrics":                            uncached(promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{})),
 	} {
 		mux.Handle("GET "+path, h)
 	}
@@ -70,8 +71,23 @@ func New(config Config) http.Handler {
 		if r.Method != http.MethodPost {
 			w.Header()["Access-Control-Allow-Origin"] = anyOrigin
 		}
+		if wouldRedirect(r.URL.EscapedPath()) {
+			route(unknownRoute).ServeHTTP(w, r)
+			return
+		}
 		mux.ServeHTTP(w, r)
 	})
+}
+
+// wouldRedirect reports whether the mux would answer with a redirect, which
+// repeats the request and which no client of a log follows on a POST.
+func wouldRedirect(p string) bool { return p != path.Clean(p) || p == "/tile" || p == "/tile/entries" }
+
+func uncached(h http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", cacheNever)
+		h.ServeHTTP(w, r)
+	}
 }
 
 var noSniff, anyOrigin = []string{"nosniff"}, []string{"*"}

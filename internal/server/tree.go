@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"mime"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,7 +22,8 @@ func getCheckpoint(_ *http.Request, v *log.View) (reply, error) {
 }
 
 func getTile(r *http.Request, v *log.View) (reply, error) {
-	tile, err := tiles.ParsePath(strings.TrimPrefix(r.URL.Path, "/"))
+	// As it was sent: an escaped slash would lead round the limit on heavy reads.
+	tile, err := tiles.ParsePath(strings.TrimPrefix(r.URL.EscapedPath(), "/"))
 	if err != nil {
 		return reply{}, badRequest("the path is not that of a tile or an entry bundle")
 	}
@@ -30,11 +33,21 @@ func getTile(r *http.Request, v *log.View) (reply, error) {
 	}
 	p := reply{contentType: typeBinary, cache: cacheForever, body: data}
 	if tile.Level == tiles.Entries {
-		if p.encoding = "identity"; strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		if p.encoding = "identity"; acceptsGzip(r) {
 			p.encoding, p.body = "gzip", compress(data)
 		}
 	}
 	return p, nil
+}
+
+func acceptsGzip(r *http.Request) bool {
+	for coding := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
+		if name, parameters, _ := mime.ParseMediaType(coding); name == "gzip" {
+			weight, err := strconv.ParseFloat(parameters["q"], 64)
+			return err != nil || weight > 0
+		}
+	}
+	return false
 }
 
 var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
