@@ -12,6 +12,7 @@ import (
 
 	"github.com/evidencelog/evidencelog/bundle"
 	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/importer"
 	"github.com/evidencelog/evidencelog/internal/score"
 )
 
@@ -64,6 +65,8 @@ func (c scoreCommand) Run(ctx context.Context) (err error) {
 	scored := slices.Clone(packed)
 	for i, p := range packed {
 		scored[i].Path = filepath.Join(c.Out, strings.TrimPrefix(p.Path, unscored))
+		// Whether the run is complete is known only once it is scored.
+		scored[i].Warnings = slices.DeleteFunc(p.Warnings, func(w string) bool { return w == importer.Incomplete(p.Summary) })
 	}
 	printPackWarnings(scored, c.Out)
 	for i, p := range packed {
@@ -81,6 +84,9 @@ func (c scoreCommand) score(ctx context.Context, source, out string, options sco
 	_ = bar.Finish()
 	if err != nil {
 		return fmt.Errorf("%s was not written: %w", out, err)
+	}
+	if warning := importer.Incomplete(report.Summary); warning != "" {
+		cli.Notef("warning: %s: %s", out, warning)
 	}
 	if c.JSON {
 		return cli.PrintJSON(report)

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
@@ -102,7 +103,15 @@ func (d *draft) compare(headlines []headline) {
 	if len(d.leftOut) > 0 {
 		d.warnf("left out of the summary, since they are no mean of rows: %s", strings.Join(slices.Sorted(maps.Keys(d.leftOut)), "; "))
 	}
-	if s := d.Summary; s.Result == statement.ResultCompleted && !s.Complete() {
-		d.warnf("no metric covers all %d samples, so a verifier will call the run incomplete", max(s.Samples, *cmp.Or(s.PlannedSamples, new(uint64))))
+	if warning := Incomplete(d.Summary); warning != "" {
+		d.warnf("%s", warning)
 	}
+}
+
+// Incomplete returns the warning for a run that ended with samples unscored, or "".
+func Incomplete(s *statement.Summary) string {
+	if s.Result != statement.ResultCompleted || s.Complete() {
+		return ""
+	}
+	return fmt.Sprintf("no metric covers all %d samples, so a verifier will call the run incomplete", max(s.Samples, *cmp.Or(s.PlannedSamples, new(uint64))))
 }

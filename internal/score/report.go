@@ -28,7 +28,8 @@ type Report struct {
 	Outages     []Outage                   `json:"outages"`
 	Calibration *Calibration               `json:"calibration,omitzero"`
 
-	unused []string // the run's own metrics, if correctness fell back on its targets
+	Summary *statement.Summary `json:"-"`
+	unused  []string           // the run's own metrics, if correctness fell back on its targets
 }
 
 var needs = map[string]string{
@@ -43,7 +44,7 @@ var needs = map[string]string{
 func newReport(path, id string, s *statement.Summary, ruling ruling, o Options) *Report {
 	r := &Report{
 		Path: path, Bundle: id, Attribution: s.Attribution, Axes: map[string]statement.Score{}, Absent: map[string]string{},
-		Agreement: ruling.agreement(), Outages: ruling.outages, Calibration: o.Calibration,
+		Agreement: ruling.agreement(), Outages: ruling.outages, Calibration: o.Calibration, Summary: s,
 	}
 	for _, axis := range allAxes() {
 		score, scored := s.Scores[axis]

@@ -170,7 +170,7 @@ func TestCorrectnessFromMetrics(t *testing.T) {
 	_, err := r.try(t, Options{Correctness: []string{"F1"}})
 	refused(t, err, `no metric "F1"; it has ["em"`)
 	_, err = r.try(t, Options{Correctness: []string{"tokens"}})
-	refused(t, err, "from 0 to 1")
+	refused(t, err, `"tokens" is 12`)
 }
 
 func TestBadRowsAreNamed(t *testing.T) {

@@ -172,7 +172,7 @@ func embed(w http.ResponseWriter, texts []string) {
 		}
 		data = append(data, map[string]any{"object": "embedding", "index": i, "embedding": vector})
 	}
-	reply(w, 200, map[string]any{"object": "list", "model": Embedder, "data": data})
+	reply(w, 200, map[string]any{"object": "list", "model": Embedder, "data": data, "usage": map[string]int{"prompt_tokens": 1, "total_tokens": 1}})
 }
 
 func (v *Vendor) changelog(w http.ResponseWriter) {
