@@ -24,7 +24,7 @@ import (
 	"github.com/evidencelog/evidencelog/statement"
 )
 
-var fullFlood = flag.Bool("full-flood", false, "in TestFlood, retry every batch until it is logged, and outlast every slow connection")
+var fullFlood = flag.Bool("full-flood", false, "in TestFlood, retry 16 different batches until each is logged, and outlast every slow connection")
 
 // largeEnvelope returns the nth of a series of statements, a thousand of which fill a batch.
 func largeEnvelope(signer *statement.Signer, n int) []byte {
@@ -78,12 +78,14 @@ func TestFlood(t *testing.T) {
 	flood.Go(func() { sendGigabytes(t, l) })
 	flood.Go(func() { sendDeepJSON(t, l) })
 	var logged, refused atomic.Int64
+	done := make([]atomic.Bool, len(batches))
 	for i := range 64 {
 		flood.Go(func() {
-			for {
+			for first := true; first || !done[i%len(batches)].Load(); first = false {
 				status, text := post(http.DefaultClient, l.URL+"/v1/batch", bytes.NewReader(batches[i%len(batches)]))
 				if status == http.StatusOK && strings.Contains(text, `"index"`) {
 					logged.Add(1)
+					done[i%len(batches)].Store(true)
 					return
 				}
 				if refused.Add(1); status != 0 && !strings.Contains(text, "overloaded") {
