@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"path"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -76,4 +77,15 @@ func encodeProblem(err error) (status int, body []byte) {
 
 func badRequest(detail string) error {
 	return &statement.Problem{Code: statement.BadRequest, Detail: detail}
+}
+
+// wouldRedirect reports whether the mux would answer with a redirect, which
+// repeats the request and which no client of a log follows on a POST.
+func wouldRedirect(p string) bool { return p != path.Clean(p) || p == "/tile" || p == "/tile/entries" }
+
+func uncached(h http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", cacheNever)
+		h.ServeHTTP(w, r)
+	}
 }

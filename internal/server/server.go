@@ -4,7 +4,6 @@ package server
 
 import (
 	"net/http"
-	"path"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -77,17 +76,6 @@ func New(config Config) http.Handler {
 		}
 		mux.ServeHTTP(w, r)
 	})
-}
-
-// wouldRedirect reports whether the mux would answer with a redirect, which
-// repeats the request and which no client of a log follows on a POST.
-func wouldRedirect(p string) bool { return p != path.Clean(p) || p == "/tile" || p == "/tile/entries" }
-
-func uncached(h http.Handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", cacheNever)
-		h.ServeHTTP(w, r)
-	}
 }
 
 var noSniff, anyOrigin = []string{"nosniff"}, []string{"*"}
