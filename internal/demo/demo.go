@@ -20,7 +20,7 @@ import (
 )
 
 // Notice is for the top of every page of a demo.
-const Notice = "This is a demo. Every subject, score and issuer here is made up, and its keys are thrown away when it stops."
+const Notice = "A demo: every subject, score and issuer here is made up."
 
 // What there is to try.
 const (

@@ -120,7 +120,7 @@ func (it *item) Gist() string {
 		for _, signal := range s.Incident.Signals {
 			signals = append(signals, signalNames[signal])
 		}
-		return "changed: " + strings.Join(signals, ", ")
+		return "changed its " + strings.Join(signals, " and ")
 	case statement.KindRetraction:
 		return fmt.Sprintf("withdraws %s %s", s.Retraction.Target.Kind, abridge(s.Retraction.Target.ID))
 	case statement.KindKey:
@@ -135,8 +135,8 @@ func (it *item) Gist() string {
 
 var signalNames = map[statement.Signal]string{
 	statement.SignalHeaderHash:  "response headers",
-	statement.SignalFingerprint: "answers about itself",
-	statement.SignalVendorNotes: "vendor’s changelog",
+	statement.SignalFingerprint: "self-description",
+	statement.SignalVendorNotes: "changelog",
 }
 
 func bundleGist(s *statement.Summary) string {

@@ -17,15 +17,19 @@ type planRow struct {
 	Partial bool // it has more runs than were counted
 }
 
-// State never calls a plan broken on a partial count.
+// broken is never so on a partial count, or for a promise that is void.
+func (p planRow) broken() bool { return p.Overdue && !p.Partial && !p.Item.Void }
+
 func (p planRow) State() mark {
 	switch {
 	case p.Kept():
 		return mark{Tone: "good", Text: "kept"}
+	case p.broken():
+		return mark{Tone: "bad", Text: "broken"}
 	case p.Partial:
 		return mark{Text: "not counted in full"}
-	case p.Overdue:
-		return mark{Tone: "bad", Text: "broken"}
+	case p.Item.Void:
+		return mark{Text: "not binding"}
 	}
 	return mark{Tone: "info", Text: "under way"}
 }

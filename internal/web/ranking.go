@@ -35,7 +35,8 @@ type rankingPage struct {
 
 type placeRow struct {
 	rank.Place
-	Span chart.Span
+	Span       chart.Span
+	BrokenPlan bool // among those shown
 }
 
 func (v *visit) ranking() (_ Reply, err error) {
@@ -72,22 +73,24 @@ func (v *visit) rank(p *rankingPage) error {
 	if p.Ranking, err = rank.Rank(all, p.Streak.GateOpen, p.Query); err != nil {
 		return err
 	}
+	if p.Plans, err = v.plans(statement.Filter{Suite: p.Suite}); err != nil {
+		return err
+	}
 	var estimates []interval.Estimate
 	for _, place := range p.Ranking.Subjects {
 		estimates = append(estimates, place.Estimate)
 	}
-	p.Scale = chart.Fit(estimates)
+	p.Scale, _ = chart.Fit(estimates)
 	for _, place := range p.Ranking.Subjects {
-		p.Places = append(p.Places, placeRow{place, p.Scale.Span(place.Estimate)})
+		broken := slices.ContainsFunc(p.Plans.Rows, func(r planRow) bool { return r.broken() && r.Item.About().Subject.Ref == place.Subject })
+		p.Places = append(p.Places, placeRow{place, p.Scale.Span(place.Estimate), broken})
 	}
 	p.LeftOut = leftOutRows(p.Ranking.LeftOut)
-	command := []string{"evidence", "rank", "--suite=" + p.Suite, "--metric=" + p.Metric}
+	p.Command = "evidence rank --suite=" + cli.CommandLine(p.Suite) + " --metric=" + cli.CommandLine(p.Metric)
 	if p.LowerIsBetter {
-		command = append(command, "--lower-is-better")
+		p.Command += " --lower-is-better"
 	}
-	p.Command = cli.CommandLine(command...)
-	p.Plans, err = v.plans(statement.Filter{Suite: p.Suite})
-	return err
+	return nil
 }
 
 func metricsOf(all []runs.Run) []string {

@@ -119,7 +119,7 @@ func (v *visit) analyse(p *subjectPage) (err error) {
 		return err
 	}
 	p.LeftOut = leftOutRows(p.Drift.LeftOut)
-	p.Command = cli.CommandLine("evidence", "drift", "--subject="+p.Ref, "--suite="+p.Suite)
+	p.Command = "evidence drift --subject=" + cli.CommandLine(p.Ref) + " --suite=" + cli.CommandLine(p.Suite)
 	metrics := slices.SortedFunc(maps.Keys(p.Drift.Metrics), byMetric)
 	for _, name := range metrics {
 		if p.Drift.Metrics[name].Status == drift.Drift {

@@ -111,9 +111,8 @@ func TestEveryPageWorksWithScriptsOffAndFitsAPhone(t *testing.T) {
 		t.Helper()
 		d.shows(selector, phrases...)
 		d.checkLooks(name)
-		// Opened tables must fit too.
 		eval[int](d.tab, `[...document.querySelectorAll("details")].map(e => e.open = true).length`)
-		d.checkLooks(name + "-tables")
+		d.checkFit(name+" with its tables open", phoneWidth)
 	}
 	visit("home", "#incidents", "made-up/birch")
 	d.follow(".days li:nth-child(2) a")
@@ -124,7 +123,7 @@ func TestEveryPageWorksWithScriptsOffAndFitsAPhone(t *testing.T) {
 		t.Error("the badge does not load")
 	}
 	d.follow("nav a[href=ranking]")
-	visit("ranking", "main", "tie", "retracted", "void", "provisional", "2 of 5 promised runs")
+	visit("ranking", "main", "tie", "broken plan", "retracted", "void", "provisional", "2 of 5 promised runs")
 	d.follow("#ranking tr:nth-child(3) a")
 	d.enter("[name=with]", "made-up/dwarf-pine")
 	visit("subject", "#axes", "made-up/birch", "made-up/dwarf-pine", "not measured")

@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 
 func startChromium(path string) {
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WSURLReadTimeout(proctest.Patience)}
-	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync disable-dev-shm-usage") {
+	for flag := range strings.FieldsSeq("headless hide-scrollbars disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync disable-dev-shm-usage") {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	options = append(options, chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // root cannot start it otherwise
@@ -152,23 +152,29 @@ func (b *tab) await(expression string) {
 	run(b, chromedp.Poll[bool]("Boolean("+expression+")", chromedp.WithPollingInterval(5*time.Millisecond), chromedp.WithPollingTimeout(0)))
 }
 
-// checkLooks shows the page in light and dark, on a desk and on a phone, and
-// fails if it is ever wider than the screen.
+const phoneWidth, deskWidth = 360, 1180
+
+// checkFit fails if the page is wider than the screen, or anything than its card.
+func (b *tab) checkFit(name string, width int64) {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(width, 800))
+	const overfull = `[...document.querySelectorAll("html, .card")].filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText.slice(0, 30))`
+	if got := eval[[]string](b, overfull); len(got) > 0 {
+		b.t.Errorf("%s, %d pixels wide: content spills out of %q", name, width, got)
+	}
+}
+
+// checkLooks is checkFit on a phone and on a desk, with any pictures in light and dark.
 func (b *tab) checkLooks(name string) {
 	b.t.Helper()
-	for _, width := range []int64{360, 1180} {
+	dir := os.Getenv("SCREENSHOTS")
+	for _, width := range []int64{phoneWidth, deskWidth} {
+		if b.checkFit(name, width); dir == "" {
+			continue
+		}
 		for _, scheme := range []string{"dark", "light"} {
-			b.do(chromedp.EmulateViewport(width, 800))
 			call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
-			if got := eval[int64](b, "document.documentElement.scrollWidth"); got > width {
-				b.t.Errorf("%s is %d pixels wide on a screen of %d", name, got, width)
-			}
-			if dir := os.Getenv("SCREENSHOTS"); dir != "" {
-				path := filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, scheme, width))
-				if err := os.WriteFile(path, run(b, chromedp.FullScreenshot(100)), 0o644); err != nil {
-					b.t.Fatal(err)
-				}
-			}
+			writeFile(b.t, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, scheme, width)), run(b, chromedp.FullScreenshot(100)))
 		}
 	}
 }

@@ -5,6 +5,7 @@ package chart
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/evidencelog/evidencelog/internal/stats/interval"
@@ -31,20 +32,27 @@ func line(places ...XY) string {
 // A Scale is the range of values that a chart spans.
 type Scale struct{ Low, High float64 }
 
-// Fit returns a scale that holds the estimates and their intervals, with round ends.
-func Fit(estimates []interval.Estimate) Scale {
-	s := Scale{math.Inf(1), math.Inf(-1)}
+// Fit returns a scale that holds the estimates and their intervals, and a few
+// round values along it, from end to end.
+func Fit(estimates []interval.Estimate) (s Scale, ticks []float64) {
+	s = Scale{math.Inf(1), math.Inf(-1)}
 	for _, e := range estimates {
 		low, high := ends(e)
 		s = Scale{min(s.Low, low), max(s.High, high)}
 	}
-	const largest = math.MaxFloat64
-	s = Scale{max(s.Low, -largest), min(s.High, largest)}
-	step := math.Pow(10, math.Floor(math.Log10(s.High-s.Low))) / 2
-	if rounded := (Scale{math.Floor(s.Low/step) * step, math.Ceil(s.High/step) * step}); rounded.Low >= -largest && rounded.High <= largest {
-		return rounded
+	s = Scale{max(s.Low, -math.MaxFloat64), min(s.High, math.MaxFloat64)}
+	const mostSteps = 4
+	decade := math.Pow(10, math.Floor(math.Log10((s.High-s.Low)/mostSteps)))
+	for _, step := range []float64{decade, 2 * decade, 5 * decade, 10 * decade, 20 * decade} {
+		first, last := math.Floor(s.Low/step), math.Ceil(s.High/step)
+		if steps := last - first; steps >= 1 && steps <= mostSteps && !math.IsInf(last*step-first*step, 0) {
+			for i := range int(steps) + 1 {
+				ticks = append(ticks, (first+float64(i))*step)
+			}
+			return Scale{ticks[0], ticks[len(ticks)-1]}, ticks
+		}
 	}
-	return s // it has no width, or is too wide to round
+	return s, slices.Compact([]float64{s.Low, s.High}) // it has no width, or too much to round
 }
 
 func ends(e interval.Estimate) (low, high float64) {

@@ -34,7 +34,7 @@ type Word struct {
 // A Shape is one run. It has a gap at an axis that was not measured: it neither
 // dips to 0 there nor cuts across.
 type Shape struct {
-	Outline, Fill string // paths
+	Outline, Fill string // paths; a shape with a gap has no Fill
 	Dots          []XY
 }
 
@@ -63,9 +63,7 @@ func NewRadar(axes []string, runs ...map[string]statement.Score) (r Radar) {
 			shape, here := &r.Shapes[n], place(i, score.Mean)
 			shape.Dots = append(shape.Dots, here)
 			if next, ok := scores[axes[(i+1)%len(axes)]]; ok {
-				there := place(i+1, next.Mean)
-				shape.Outline += line(here, there)
-				shape.Fill += line(XY{}, here, there) + "Z"
+				shape.Outline += line(here, place(i+1, next.Mean))
 			}
 		}
 		note := ""
@@ -75,6 +73,11 @@ func NewRadar(axes []string, runs ...map[string]statement.Score) (r Radar) {
 			note = "one missing"
 		}
 		r.Spokes = append(r.Spokes, newSpoke(place(i, 1), place(i, 1.08), axis, note))
+	}
+	for n, shape := range r.Shapes {
+		if len(shape.Dots) == len(axes) {
+			r.Shapes[n].Fill = line(shape.Dots...) + "Z"
+		}
 	}
 	return r
 }

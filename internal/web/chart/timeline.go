@@ -52,7 +52,8 @@ func NewTimeline(points []Point, events Events) Timeline {
 	for i, p := range points {
 		estimates[i] = p.Estimate
 	}
-	values, times := Fit(estimates), Scale{float64(t.From.Unix()), float64(t.To.Unix())}
+	values, ticks := Fit(estimates)
+	times := Scale{float64(t.From.Unix()), float64(t.To.Unix())}
 	x := func(when time.Time) float64 {
 		return round(plotLeft + (plotRight-plotLeft)*times.share(float64(when.Unix())))
 	}
@@ -69,7 +70,7 @@ func NewTimeline(points []Point, events Events) Timeline {
 	}
 	slices.Reverse(lows)
 	t.Line, t.Band = line(means...), line(append(highs, lows...)...)+"Z"
-	for _, value := range slices.Compact([]float64{values.Low, values.Low/2 + values.High/2, values.High}) {
+	for _, value := range ticks {
 		t.Ticks = append(t.Ticks, Tick{y(value), strconv.FormatFloat(value, 'g', 4, 64)})
 	}
 	if !events.Onset.IsZero() {

@@ -1,0 +1,114 @@
+package web_test
+
+import (
+	"fmt"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/evidencelog/evidencelog/internal/logtest"
+	"github.com/evidencelog/evidencelog/internal/vectors"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+func TestEntryShowsWhatIsAgainstIt(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	for mark, change := range map[string]func(*statement.Summary){
+		"provisional.":    func(s *statement.Summary) { s.Attribution.JudgeMode = statement.JudgeDegraded },
+		"incomplete.":     func(s *statement.Summary) { s.PlannedSamples = new(uint64(101)) },
+		"blocked.":        func(s *statement.Summary) { s.Result = statement.ResultBlocked },
+		"invalidated.":    func(s *statement.Summary) { s.Result = statement.ResultInvalidated },
+		"result unknown.": func(s *statement.Summary) { s.Result = statement.ResultUnknown },
+	} {
+		b := logtest.Bundle(0)
+		b.ID = logtest.Hash(mark)
+		change(b.Summary)
+		get(t, l, "/entry?index=", l.Add(l.Issuer, b).Index).first(".notice").shows(mark)
+	}
+	sound := get(t, l, "/entry?index=", l.Add(l.Issuer, logtest.Bundle(0)).Index).shows(statement.Caveats()...)
+	if sound.first("#scores").shows("correctness n = 100 0.800 0.7", "not measured: spec_compliance"); len(sound.all(".notice")) > 0 {
+		t.Errorf("a sound run has a notice: %s", sound.text())
+	}
+
+	a := logtest.Attestation(1)
+	a.ExpiresAt = l.Clock.Now().Add(time.Minute)
+	index := l.Add(l.Issuer, a).Index
+	l.Clock.Advance(time.Minute - time.Second)
+	get(t, l, "/entry?index=", index).shows(statement.Caveats()...).lacks("expired")
+	l.Clock.Advance(time.Second)
+	get(t, l, "/entry?index=", index).shows("expired.")
+}
+
+func TestRetractionsAreFoundAmongFewOrMany(t *testing.T) {
+	for _, others := range []int{0, 250} {
+		l := logtest.New(t, logtest.Options{})
+		b := logtest.Bundle(-1)
+		retracted, same := l.Add(l.Issuer, b).Index, l.Add(l.Admin, b).Index
+		by := l.Add(l.Issuer, retraction(l.Issuer, b)).Index
+		addMany(t, l, others, func(i int) statement.Body { return logtest.Bundle(i) })
+		addMany(t, l, others, func(i int) statement.Body { return retraction(l.Issuer, logtest.Bundle(i)) })
+		get(t, l, "/entry?index=", retracted).shows("retracted.", fmt.Sprint("See #", by))
+		get(t, l, "/entry?index=", same).lacks("retracted") // another issuer's
+	}
+}
+
+func TestARetractionCannotBeBuried(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	b := logtest.Bundle(-1)
+	index := l.Add(l.Issuer, b).Index
+	l.Add(l.Issuer, retraction(l.Issuer, b))
+	addMany(t, l, 150, func(i int) statement.Body { return logtest.Bundle(i) })
+	addMany(t, l, 150, func(i int) statement.Body {
+		r := retraction(l.Issuer, logtest.Bundle(i))
+		r.Reason, r.SupersededBy = statement.RetractedSuperseded, b.ID
+		return r
+	})
+	get(t, l, "/entry?index=", index).shows("may be retracted")
+	get(t, l, "/subject?ref=model").shows("0 comparable runs", "status unavailable")
+}
+
+func TestRevocationVoidsFromItsIndex(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	before, after := l.Add(l.Issuer, logtest.Bundle(1)).Index, l.Add(l.Issuer, logtest.Bundle(2)).Index
+	l.Add(l.Issuer, retraction(l.Issuer, logtest.Bundle(2)))
+	get(t, l, "/entry?index=", after).lacks("void")
+	l.Add(l.Admin, &statement.KeyChange{Log: vectors.Origin, Action: statement.KeyRevoke, Key: l.Issuer.Key(), Since: &after})
+	get(t, l, "/entry?index=", before).lacks("void")
+	get(t, l, "/entry?index=", after).shows("void.")
+	get(t, l, "/subject?ref=model").shows("1 comparable run of").first("#left-out").shows("void")
+
+	// Logged again under a new key, it is not void, and is still retracted.
+	private, _, _ := statement.GenerateKey(zeros{}, vectors.Issuer)
+	renewed := must(statement.ParseSigner(private))
+	l.AddKey(renewed, statement.RoleIssuer)
+	get(t, l, "/entry?index=", l.Add(renewed, logtest.Bundle(2)).Index).shows("retracted.").lacks("void")
+	get(t, l, "/issuer?name=", url.QueryEscape(vectors.Issuer)).first("#keys").shows("active", "revoked", fmt.Sprint("from index ", after))
+}
+
+type zeros struct{}
+
+func (zeros) Read(p []byte) (int, error) { clear(p); return len(p), nil }
+
+func TestPlansAreCalledBrokenOnlyWhenTheyAre(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	next := 0
+	plan := func(promised uint64, logged int) uint64 {
+		s := logtest.Bundle(0).Summary
+		receipt := l.Add(l.Issuer, &statement.Plan{Subject: s.Subject, Suite: s.Suite, Metric: "correctness", Runs: promised, Due: l.Clock.Now().Add(time.Hour)})
+		_, p, _ := statement.ParseLeaf(receipt.Leaf)
+		addMany(t, l, logged, func(int) statement.Body {
+			next++
+			b := logtest.Bundle(next)
+			b.Plan = p.ID
+			return b
+		})
+		return receipt.Index
+	}
+	short, kept, long := plan(3, 2), plan(2, 2), plan(150, 150)
+	get(t, l, "/entry?index=", short).shows("under way 2 of 3")
+	l.NextDay()
+	get(t, l, "/entry?index=", short).shows("broken 2 of 3")
+	get(t, l, "/entry?index=", short+1).shows("broken 2 of 3")
+	get(t, l, "/entry?index=", kept).shows("kept 2 of 2")
+	get(t, l, "/entry?index=", long).shows("at least 100 of 150").lacks("broken")
+}

@@ -1,0 +1,195 @@
+package web_test
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+
+	"github.com/evidencelog/evidencelog/internal/logtest"
+	"github.com/evidencelog/evidencelog/internal/vectors"
+	"github.com/evidencelog/evidencelog/internal/web/webtest"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+func TestHostileNamesStayText(t *testing.T) {
+	l, pages := webtest.Hostile(t)
+	for name, paths := range pages {
+		for _, path := range paths {
+			p := get(t, l, path).shows(name)
+			if !strings.HasPrefix(p.Header.Get("Content-Security-Policy"), "default-src 'none'") || bytes.Contains(p.body, []byte("ZgotmplZ")) {
+				t.Errorf("%s has no strict policy, or a value that the template refused", path)
+			}
+			for n := range p.root.Descendants() {
+				target := must(url.Parse(attribute(n, "href") + attribute(n, "src") + attribute(n, "action")))
+				stray := n.Data == "script" || attribute(n, "class") == "injected" || attribute(n, "onerror") != "" ||
+					n.Data == "img" && target.Path != "badge.svg" || n.Data != "link" && target.IsAbs()
+				if n.Type == html.ElementNode && stray {
+					t.Errorf("%s has <%s %v>", path, n.Data, n.Attr)
+				}
+			}
+		}
+		subject := get(t, l, "/subject?ref=", url.QueryEscape(name))
+		subject.first("#drifting").shows(name)
+		if label := attribute(subject.first(".timeline").root, "aria-label"); !strings.HasPrefix(label, name+" from") {
+			t.Errorf("the chart is labelled %q", label)
+		}
+	}
+}
+
+func TestEveryLinkLeadsSomewhereBehindAPathPrefix(t *testing.T) {
+	l, _ := webtest.Hostile(t)
+	proxy := httptest.NewServer(http.StripPrefix("/log", httputil.NewSingleHostReverseProxy(must(url.Parse(l.URL)))))
+	defer proxy.Close()
+	queue, seen, visits := []string{proxy.URL + "/log/", proxy.URL + "/log/search?q=1"}, map[string]bool{}, map[string]int{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		p := fetch(t, queue[0])
+		if p.StatusCode != http.StatusOK {
+			t.Errorf("%s: %s", queue[0], p.Status)
+		}
+		for _, a := range p.all("a") {
+			next := must(p.Request.URL.Parse(attribute(a.root, "href")))
+			const eachPage = 25 // the days before today have no end
+			if next.Fragment = ""; !seen[next.String()] && visits[next.Path] < eachPage && next.Path != "/log/openapi.json" {
+				seen[next.String()], queue = true, append(queue, next.String())
+				visits[next.Path]++
+			}
+		}
+	}
+	for name := range strings.FieldsSeq("entry entries subject ranking day issuer search verify.html badge.svg") {
+		if visits["/log/"+name] == 0 {
+			t.Errorf("no link leads to %s", name)
+		}
+	}
+}
+
+func TestBadRequestsGetAPageThatSaysWhy(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	l.Add(l.Issuer, logtest.Bundle(1))
+	for path, status := range map[string]int{
+		"/entry": 400, "/entry?index=-1": 400, "/entry?index=18446744073709551615": 400, "/entry?index=3": 404,
+		"/subject": 400, "/subject?ref=nobody": 404, "/subject?ref=model&skip=x": 400, "/subject?ref=model&skip=9223372036854775807": 200,
+		"/day?date=2026-02-30": 400, "/day?date=0000-01-01": 200, "/entries?kind=other": 400, "/entries?before=x": 400,
+		"/issuer": 404, "/badge.svg?issuer=nobody": 404, "/search?q=%ff%00": 200, "/subject?ref=model&suite=other": 200,
+	} {
+		p := fetch(t, l.URL+path)
+		if p.StatusCode != status || p.Header.Get("Cache-Control") != "no-store" || status != 200 && !strings.Contains(p.text(), "cannot be shown: ") {
+			t.Errorf("%s: %s, want %d: %s", path, p.Status, status, p.text())
+		}
+	}
+}
+
+func TestSearch(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	receipt := l.Add(l.Issuer, logtest.Bundle(1))
+	l.Add(l.Issuer, logtest.Attestation(7))
+	l.NextDay()
+	for text, want := range map[string]string{
+		" model ": "/subject?ref=model", "suite": "/entries?suite=suite", vectors.Issuer: "/issuer?name=" + url.QueryEscape(vectors.Issuer),
+		"2": "/entry?index=2", "#2": "/entry?index=2", "attestation_7": "/entry?index=3",
+		strings.ToUpper(logtest.Bundle(1).ID): "/entry?index=2", fmt.Sprintf("%x", receipt.LeafHash()): "/entry?index=2",
+		l.Clock.Now().Format("2006-01-02"): "/day?date=" + l.Clock.Now().Format("2006-01-02"),
+	} {
+		if got := get(t, l, "/search?q=", url.QueryEscape(text)).Request.URL.RequestURI(); got != want {
+			t.Errorf("%q leads to %s, want %s", text, got, want)
+		}
+	}
+	get(t, l, "/search?q=AGENT").shows("Recent names", "agent_7")
+	get(t, l, "/search?q=99").shows("Nothing is called")
+	l.Add(l.Issuer, webtest.Run(2, "2", "suite", "m", 1))
+	get(t, l, "/search?q=2").shows("several things", "entry #2", "subject 2")
+}
+
+func TestListsPageThroughEveryEntryOnce(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	l.NextDay()
+	addMany(t, l, 120, func(i int) statement.Body { return logtest.Bundle(i) })
+	date := l.Clock.Now().Format("2006-01-02")
+	check := func(path string, newest, oldest int) {
+		t.Helper()
+		var got, want []string
+		for path != "" {
+			p := get(t, l, "/", path)
+			for _, index := range p.first(".entries").all(".index") {
+				got = append(got, index.text())
+			}
+			path = ""
+			if i := slices.IndexFunc(p.all("a"), func(a page) bool { return attribute(a.root, "rel") == "next" }); i >= 0 {
+				path = attribute(p.all("a")[i].root, "href")
+			}
+		}
+		for i := newest; i >= oldest; i-- {
+			want = append(want, fmt.Sprint("#", i))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %v, want %d down to %d", got, newest, oldest)
+		}
+	}
+	check("entries", 122, 0)
+	check("entries?subject=model&kind=bundle", 122, 3)
+	check("day?date="+date, 122, 2)
+	l.NextDay()
+	check("day?date="+date, 122, 2)
+}
+
+func TestStreakAndBadgeFollowTheGate(t *testing.T) {
+	l := logtest.New(t, logtest.Options{Witnesses: 3, Quorum: 2})
+	l.Witnesses[2].Intercept(logtest.Down)
+	first := l.Clock.Now().Format("2006-01-02")
+	for day := range 13 {
+		l.Add(l.Issuer, webtest.Run(day, "model", "suite", "m", 0.5))
+		l.NextDay()
+	}
+	get(t, l, "/").shows("Day 13 of 14", "Gate closed", "witness-a.example cosigned "+l.Clock.Now().Format("2006-01-02 15:04"), "witness-c.example no cosignature")
+	get(t, l, "/badge.svg").shows("day 13 of 14")
+	get(t, l, "/ranking?preview=true").shows("no ranking until").lacks("model")
+
+	l.Add(l.Issuer, logtest.Bundle(99))
+	l.NextDay()
+	if p := get(t, l, "/").shows("Day 14 of 14", "Gate open"); len(p.all(".counts")) != 14 {
+		t.Errorf("%d days count", len(p.all(".counts")))
+	}
+	get(t, l, "/badge.svg").shows("14 days, gate open")
+	get(t, l, "/badge.svg?issuer=", url.QueryEscape(vectors.Admin)).shows("day 0 of 14")
+	get(t, l, "/ranking").first("#ranking").shows("model")
+	get(t, l, "/day?date=", first).shows("counts toward the streak", "Bundles 1")
+
+	idle := l.Clock.Now().Format("2006-01-02")
+	l.NextDay()
+	get(t, l, "/").shows("Day 0 of 14", "Gate open", "14 at the longest", "no: no bundle was logged")
+	get(t, l, "/day?date=", idle).shows("does not count", "no bundle was logged")
+	get(t, l, "/day?date=2020-01-01").shows("no seal")
+}
+
+func TestALogWithNoWitnessesSaysSoEverywhere(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	webtest.OpenGate(l)
+	for _, path := range []string{"/", "/entry?index=0", "/entries", "/ranking", "/badge.svg"} {
+		get(t, l, path).shows("unwitnessed").lacks("ate open")
+	}
+}
+
+func TestBadgeIsWellFormedWhateverTheName(t *testing.T) {
+	l := logtest.New(t, logtest.Options{})
+	for _, name := range append([]string{"not\uffffXML"}, webtest.HostileNames...) {
+		l.AddKey(vectors.Signer(name), statement.RoleIssuer)
+		decoder, elements := xml.NewDecoder(bytes.NewReader(get(t, l, "/badge.svg?issuer=", url.QueryEscape(name)).body)), ""
+		for token, err := decoder.Token(); err != io.EOF; token, err = decoder.Token() {
+			if start, ok := must(token, err).(xml.StartElement); ok {
+				elements += start.Name.Local + " "
+			}
+		}
+		if elements != "svg title rect path g text text " {
+			t.Errorf("the badge of %q has %s", name, elements)
+		}
+	}
+}
