@@ -146,12 +146,17 @@ func bundleGist(s *statement.Summary) string {
 	case len(s.Scores) == 0:
 		return "no scores"
 	}
-	first := slices.MinFunc(slices.Collect(maps.Keys(s.Scores)), byMetric)
+	first := firstMetric(s)
 	gist := first + " " + decimal(s.Scores[first].Mean)
 	if len(s.Scores) > 1 {
 		gist += fmt.Sprintf(", and %d more", len(s.Scores)-1)
 	}
 	return gist
+}
+
+// firstMetric needs a summary that has a score.
+func firstMetric(s *statement.Summary) string {
+	return slices.MinFunc(slices.Collect(maps.Keys(s.Scores)), byMetric)
 }
 
 var coreAxes = statement.CoreAxes()

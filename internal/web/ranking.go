@@ -67,7 +67,7 @@ func (v *visit) rank(p *rankingPage) error {
 	if p.Metrics = metricsOf(all); len(p.Metrics) == 0 {
 		return nil
 	}
-	if p.Metric = cmp.Or(p.Metric, p.Metrics[0]); !slices.Contains(p.Metrics, p.Metric) {
+	if p.Metric = cmp.Or(p.Metric, defaultMetric(all), p.Metrics[0]); !slices.Contains(p.Metrics, p.Metric) {
 		p.Metrics = append(p.Metrics, p.Metric)
 	}
 	if p.Ranking, err = rank.Rank(all, p.Streak.GateOpen, p.Query); err != nil {
@@ -91,6 +91,16 @@ func (v *visit) rank(p *rankingPage) error {
 		p.Command += " --lower-is-better"
 	}
 	return nil
+}
+
+// defaultMetric is the first one of the newest run that is past phase 0.
+func defaultMetric(newestFirst []runs.Run) string {
+	for _, r := range newestFirst {
+		if r.Attribution.Phase > 0 && len(r.Scores) > 0 {
+			return firstMetric(r.Summary)
+		}
+	}
+	return ""
 }
 
 func metricsOf(all []runs.Run) []string {

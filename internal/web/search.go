@@ -78,7 +78,7 @@ func (v *visit) exactHits(text string) (hits []hit, err error) {
 			return nil, err
 		}
 	}
-	for _, f := range []statement.Filter{{Subject: text}, {Suite: text}, byID} {
+	for _, f := range []statement.Filter{{Subject: text}, byID} { // a suite is found by its ID
 		found, _, err := v.find(log.Query{Filter: f, Limit: 2})
 		switch {
 		case err != nil:
@@ -86,8 +86,6 @@ func (v *visit) exactHits(text string) (hits []hit, err error) {
 		case len(found) == 0:
 		case f.Subject != "":
 			hits = append(hits, subjectHit(text))
-		case f.Suite != "":
-			hits = append(hits, suiteHit(text))
 		case len(found) == 1:
 			hits = append(hits, entryHit(found[0].Index))
 		default:

@@ -38,7 +38,7 @@ func TestHostileNamesStayText(t *testing.T) {
 				}
 			}
 		}
-		subject := get(t, l, "/subject?ref=", url.QueryEscape(name))
+		subject := get(t, l, "/subject?", url.Values{"ref": {name}, "suite": {name}}.Encode())
 		subject.first("#drifting").shows(name)
 		if label := attribute(subject.first(".timeline").root, "aria-label"); !strings.HasPrefix(label, name+" from") {
 			t.Errorf("the chart is labelled %q", label)
@@ -94,7 +94,7 @@ func TestSearch(t *testing.T) {
 	l.Add(l.Issuer, logtest.Attestation(7))
 	l.NextDay()
 	for text, want := range map[string]string{
-		" model ": "/subject?ref=model", "suite": "/entries?suite=suite", vectors.Issuer: "/issuer?name=" + url.QueryEscape(vectors.Issuer),
+		" model ": "/subject?ref=model", "suite_1": "/entry?index=3", vectors.Issuer: "/issuer?name=" + url.QueryEscape(vectors.Issuer),
 		"2": "/entry?index=2", "#2": "/entry?index=2", "attestation_7": "/entry?index=3",
 		strings.ToUpper(logtest.Bundle(1).ID): "/entry?index=2", fmt.Sprintf("%x", receipt.LeafHash()): "/entry?index=2",
 		l.Clock.Now().Format("2006-01-02"): "/day?date=" + l.Clock.Now().Format("2006-01-02"),
@@ -174,7 +174,7 @@ func TestALogWithNoWitnessesSaysSoEverywhere(t *testing.T) {
 	l := logtest.New(t, logtest.Options{})
 	webtest.OpenGate(l)
 	for _, path := range []string{"/", "/entry?index=0", "/entries", "/ranking", "/badge.svg"} {
-		get(t, l, path).shows("unwitnessed").lacks("ate open")
+		get(t, l, path).shows("unwitnessed").lacks("Gate open", ", gate open")
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/big"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,9 +17,11 @@ import (
 	"github.com/transparency-dev/merkle/rfc6962"
 	"github.com/transparency-dev/merkle/testonly"
 
+	"github.com/evidencelog/evidencelog/bundle"
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/statement"
+	"github.com/evidencelog/evidencelog/verifier"
 )
 
 // holdsInGo reports whether the Go packages find no fault in a receipt under the vectors' policy.
@@ -275,6 +279,50 @@ func TestCheckerAgreesWithTheVectors(t *testing.T) {
 		faulty := slices.Contains(checkedReasons, v.Reason)
 		if (got.Status == "intact") == faulty || faulty && !slices.Contains(got.Reasons, v.Reason) {
 			t.Errorf("%s: the vectors give %s %s, and the page %s %q", v.Name, v.Outcome, v.Reason, got.Status, got.Reasons)
+		}
+	}
+}
+
+// verdictOn is the Go verifier's, under the vectors' policy and issuer.
+func verdictOn(t *testing.T, path string) *verifier.Verdict {
+	o := verifier.Options{Policy: vectors.Policy(t), Issuers: []*statement.Key{vectors.Signer(vectors.Issuer).Key()}}
+	if !must(os.Stat(path)).IsDir() {
+		return verifier.Verify(must(os.ReadFile(path)), vectors.Now, o)
+	}
+	b := must(bundle.Open(path))
+	defer b.Close()
+	return must(verifier.VerifyBundle(t.Context(), b, vectors.Now, o))
+}
+
+func TestCheckerGivesTheGoVerifiersReasons(t *testing.T) {
+	p := openChecker(t)
+	paths := append(must(filepath.Glob(vectors.Path("receipts/*"))), vectors.Path("bundle"), vectors.Path("bundle-inflated"))
+	for _, file := range must(os.ReadDir(vectors.Path("bundle"))) {
+		if !file.IsDir() {
+			changed := copyOfBundle(t)
+			path := filepath.Join(changed, file.Name())
+			writeFile(t, path, append(must(os.ReadFile(path)), '\n'))
+			paths = append(paths, changed)
+		}
+	}
+	checked := func(reasons []string) []string {
+		reasons = slices.DeleteFunc(reasons, func(r string) bool { return !slices.Contains(checkedReasons, r) })
+		return slices.Compact(slices.Sorted(slices.Values(reasons)))
+	}
+	seen := map[string]bool{}
+	for _, path := range paths {
+		var inGo []string
+		for _, reason := range verdictOn(t, path).Reasons() {
+			inGo, seen[string(reason)] = append(inGo, string(reason)), true
+		}
+		inGo = checked(inGo)
+		if got := p.choose(path); !slices.Equal(checked(got.Reasons), inGo) || (got.Status == "intact") != (len(inGo) == 0) {
+			t.Errorf("%s: Go finds %q, and the page says %s %q", path, inGo, got.Status, got.Reasons)
+		}
+	}
+	for _, reason := range []string{"bundle_mismatch", "issuer_signature", "log_signature", "no_quorum", "inclusion"} {
+		if !seen[reason] {
+			t.Errorf("no case gave %s", reason)
 		}
 	}
 }

@@ -79,12 +79,15 @@ func Hostile(t testing.TB) (*logtest.Log, map[string][]string) {
 		add(issuer, &statement.Retraction{Target: statement.Identity{Issuer: name, Kind: statement.KindAttestation, ID: name}, Reason: statement.RetractedSuperseded, SupersededBy: name})
 
 		for _, page := range []string{
-			"/", "/subject?ref=N&with=N", "/subject?ref=N&with=xN", "/ranking?suite=N&metric=N", "/ranking?suite=N&metric=xN", "/issuer?name=N",
+			"/", "/subject?ref=N&suite=N&with=N", "/subject?ref=N&with=xN", "/ranking?suite=N&metric=N", "/ranking?suite=N&metric=xN", "/issuer?name=N",
 			"/entries?subject=N&suite=N&issuer=N&id=N", "/search?q=N", "/search?q=xN", "/badge.svg?issuer=N",
 		} {
 			pages[name] = append(pages[name], strings.ReplaceAll(page, "N", url.QueryEscape(name)))
 		}
 		pages[name] = append(pages[name], fmt.Sprint("/day?date=", l.Clock.Now().Format(time.DateOnly), "&before=", l.Add(issuer, run).Index+1))
+	}
+	for i, name := range HostileNames { // for the home page, which shows only the newest
+		l.Add(l.Issuer, Run(-1-i, name, "other", name, 0.5))
 	}
 	return l, pages
 }

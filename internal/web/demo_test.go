@@ -1,0 +1,67 @@
+package web_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/evidencelog/evidencelog/internal/demo"
+	"github.com/evidencelog/evidencelog/internal/drift"
+	"github.com/evidencelog/evidencelog/internal/proctest"
+	"github.com/evidencelog/evidencelog/internal/rank"
+)
+
+func TestDemoTourWorksAndItsPagesAgreeWithTheCommands(t *testing.T) {
+	dir, tmp := t.TempDir(), t.TempDir()
+	server := proctest.NewServer(t, dir)
+	server.Env = []string{"TMPDIR=" + tmp}
+	server.Start("logserver", "demo")
+	tour := regexp.MustCompile(`(?m)^  \S.*$`).FindAllString(server.Output(), -1)
+	printed := map[string]string{}
+	for _, command := range tour[1:] {
+		name := strings.Fields(command)[1]
+		result := proctest.Run(t, dir, "sh", "-c", tour[0]+"\n"+command+" --json")
+		if want := map[string]int{"drift": 1}[name]; result.Code != want {
+			t.Fatalf("%s: exit %d, want %d:\n%s%s", command, result.Code, want, result.Stdout, result.Stderr)
+		}
+		printed[name] = result.Stdout
+	}
+
+	var ranking rank.Ranking
+	must(0, json.Unmarshal([]byte(printed["rank"]), &ranking))
+	rows := fetch(t, server.URL+"/ranking").first("#ranking").first("tbody").all("tr")
+	if len(rows) != 4 || len(ranking.Subjects) != 4 || len(ranking.BrokenPlans) != 1 {
+		t.Fatalf("the page has %d rows, and the command printed %s", len(rows), printed["rank"])
+	}
+	for i, place := range ranking.Subjects {
+		rows[i].shows(place.Subject, fmt.Sprintf("%.3f %.3f to %.3f", place.Mean, place.Interval.Low, place.Interval.High))
+		rows[i].first(".place").shows(fmt.Sprint(place.Rank))
+		rows[i].has(place.Tied, []string{"tie"}).has(place.Subject == ranking.BrokenPlans[0].Subject, []string{"broken plan"})
+	}
+
+	var report struct {
+		Metrics map[string]struct {
+			Status drift.Status `json:"status"`
+		} `json:"metrics"`
+	}
+	must(0, json.Unmarshal([]byte(printed["drift"]), &report))
+	charts := fetch(t, server.URL+"/subject?ref="+demo.Drifter).shows(demo.Notice).all(".chart")
+	if len(charts) != 8 || report.Metrics[demo.Metric].Status != drift.Drift {
+		t.Fatalf("the page has %d charts, and the command printed %s", len(charts), printed["drift"])
+	}
+	for _, chart := range charts {
+		if name := chart.first("h3").text(); strings.Fields(chart.first(".badge").text())[0] != string(report.Metrics[name].Status) {
+			t.Errorf("%s is %s, and the page says %s", name, report.Metrics[name].Status, chart.first(".badge").text())
+		}
+		chart.first(".event")
+	}
+
+	server.Stop()
+	if left := must(os.ReadDir(tmp)); len(left) > 0 {
+		t.Errorf("the demo left %v", left)
+	}
+}
