@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -14,7 +15,13 @@ import (
 	"github.com/evidencelog/evidencelog/internal/textfile"
 )
 
-const maxHeldSize = 2 << 20
+const (
+	maxHeldSize = 2 << 20
+
+	// auditMemory makes the collector run early. Most of an audit's heap is caches
+	// of fixed size, which it would otherwise let the heap double.
+	auditMemory = 224 << 20
+)
 
 // AuditFlags hold a log to more than being sound in itself.
 type AuditFlags struct {
@@ -75,6 +82,7 @@ Example:
 }
 
 func (c auditCommand) Run(ctx context.Context) error {
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), auditMemory))
 	log, err := c.client()
 	if err != nil {
 		return err

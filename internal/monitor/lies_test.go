@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -202,11 +203,10 @@ func TestSizeZero(t *testing.T) {
 func TestNoAlertUnderLoad(t *testing.T) {
 	l := logtest.New(t, logtest.Options{Witnesses: 3})
 	// This witness answers only once the log has gone on, so that it is ahead in every round.
-	var extra int
+	var extra atomic.Int64
 	l.Witnesses[0].Intercept(func(w http.ResponseWriter, r *http.Request, real http.Handler) {
 		if r.Method == http.MethodGet {
-			extra++
-			l.Add(l.Issuer, logtest.Bundle(extra))
+			l.Add(l.Issuer, logtest.Bundle(int(extra.Add(1))))
 		}
 		real.ServeHTTP(w, r)
 	})
@@ -235,7 +235,7 @@ func TestNoAlertUnderLoad(t *testing.T) {
 		}
 		r.passes()
 	}
-	if extra != 15 {
-		t.Errorf("the witness was asked %d times; notes: %v", extra, r.notes)
+	if extra.Load() != 15 {
+		t.Errorf("the witness was asked %d times; notes: %v", extra.Load(), r.notes)
 	}
 }
