@@ -179,6 +179,17 @@ func TestNoChangedTileIsBelieved(t *testing.T) {
 	}
 }
 
+func TestALeafAndItsHashCannotBeChangedTogether(t *testing.T) {
+	const size = tiles.Width + 1
+	s, forged := storeOf(size), []byte("evil 0")
+	hash := tiles.LeafHash(forged)
+	copy(s[tiles.Tile{Level: tiles.Entries, Width: tiles.Width}][2:], forged)
+	copy(s[tiles.Tile{Level: 0, Width: tiles.Width}], hash[:])
+	if n, err := readAll(t, s, size); n != 0 || !errors.As(err, new(*tiles.MismatchError)) {
+		t.Errorf("read %d leaves, %v", n, err)
+	}
+}
+
 func TestAFullTileStandsInForAPartialOne(t *testing.T) {
 	s := storeOf(2 * tiles.Width)
 	above := tiles.Tile{Level: 1, Width: 1}

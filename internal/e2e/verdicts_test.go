@@ -1,6 +1,11 @@
 package e2e
 
 import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -48,5 +53,27 @@ func TestVerdictVectors(t *testing.T) {
 				t.Errorf("not_checked is %v, offline", got.NotChecked)
 			}
 		})
+	}
+}
+
+func TestVerifyAZipAndAPipe(t *testing.T) {
+	t.Parallel()
+	flags := []string{"--policy", vectors.Path("policy"), "--any-issuer", "--at", "2026-09-06"}
+	for folder, code := range map[string]int{"bundle": 0, "bundle-inflated": 1} {
+		var zipped bytes.Buffer
+		w, dir := zip.NewWriter(&zipped), t.TempDir()
+		err := errors.Join(w.AddFS(os.DirFS(vectors.Path(folder))), w.Close())
+		if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "download"), zipped.Bytes(), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		got := proctest.Run(t, dir, "evidence", append([]string{"verify", "download"}, flags...)...)
+		if want := proctest.Run(t, dir, "evidence", append([]string{"verify", vectors.Path(folder)}, flags...)...); got != want || got.Code != code {
+			t.Errorf("%s as a zip: got %+v, want %+v", folder, got, want)
+		}
+	}
+	piped := proctest.Command(t, t.TempDir(), "evidence", append([]string{"verify", "/dev/stdin"}, flags...)...)
+	piped.Stdin = bytes.NewReader(vectors.Read(t, "receipts/attestation.json"))
+	if out, err := piped.CombinedOutput(); err != nil {
+		t.Errorf("from a pipe: %v\n%s", err, out)
 	}
 }
