@@ -130,7 +130,7 @@ func (v *Vendor) headers(h http.Header) {
 		h.Set(name, fmt.Sprint(v.random.Uint32()))
 	}
 	// These change too slowly to be seen changing within most probes.
-	for name := range strings.FieldsSeq("X-Ratelimit-Limit-Tokens Cf-Cache-Status Via Alt-Svc X-Amz-Cf-Pop X-Served-By Age Openai-Organization Server-Timing") {
+	for name := range strings.FieldsSeq("X-Ratelimit-Limit-Requests Cf-Cache-Status Via Alt-Svc X-Amz-Cf-Pop X-Served-By Age Openai-Organization Server-Timing") {
 		h.Set(name, fmt.Sprint(v.requests/44))
 	}
 	h.Set("Date", time.Unix(int64(v.requests/22), 0).UTC().Format(http.TimeFormat))
