@@ -10,8 +10,7 @@ import (
 	"github.com/evidencelog/evidencelog/statement"
 )
 
-// maxRetractions is how many are read at once. Past that, it is less work to
-// look for each entry's own.
+// maxRetractions is how many one search reads.
 const maxRetractions = 100
 
 // A keyCache follows the log's published key leaves, and reads each once.
@@ -77,7 +76,8 @@ func (v *visit) judge(entries []log.Entry) ([]*item, error) {
 	if len(retractable) == 0 {
 		return items, nil
 	}
-	q := log.Query{Filter: statement.Filter{Kind: statement.KindRetraction}, From: from, Limit: maxRetractions}
+	// While there are fewer retractions than entries, it is less work to read them all.
+	q := log.Query{Filter: statement.Filter{Kind: statement.KindRetraction}, From: from, Limit: min(len(retractable), maxRetractions)}
 	all, before, err := v.find(q)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (v *visit) judge(entries []log.Entry) ([]*item, error) {
 	for _, it := range retractable {
 		retractions, unread := all, before
 		if before > 0 {
-			q.Filter.ID = it.Statement.ID
+			q.Filter.ID, q.Limit = it.Statement.ID, maxRetractions
 			if retractions, unread, err = v.find(q); err != nil {
 				return nil, err
 			}

@@ -68,7 +68,7 @@ async function collectEntries(directory, prefix, folder) {
  */
 async function collectHandles(directory, prefix, folder) {
   for await (const handle of directory.values()) {
-    if (handle.kind === "directory") await collectHandles(handle, `${prefix}${handle.name}/`, folder);
-    else folder.set(prefix + handle.name, await handle.getFile());
+    if (handle instanceof FileSystemDirectoryHandle) await collectHandles(handle, `${prefix}${handle.name}/`, folder);
+    else if (handle instanceof FileSystemFileHandle) folder.set(prefix + handle.name, await handle.getFile());
   }
 }
