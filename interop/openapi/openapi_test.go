@@ -58,7 +58,7 @@ func TestEveryReplyIsAsDocumented(t *testing.T) {
 	hash := fmt.Sprintf("%x", l.Add(l.Issuer, logtest.Bundle(2000)).LeafHash())
 	read(c, 200, hash, firstDay)
 	misread(c)
-	for _, route := range []string{"/", "/policy", "/openapi.json", "/healthz", "/readyz", "/metrics"} {
+	for _, route := range []string{"/policy", "/openapi.json", "/healthz", "/readyz", "/metrics", "/verify.html"} {
 		c.get(200, route)
 	}
 
@@ -133,6 +133,8 @@ func read(c *contract, status int, hash, day string) {
 	c.get(status, "/v1/days/latest")
 	c.get(status, "/v1/days/{date}", day)
 	c.get(status, "/v1/days/{date}/checkpoint", day)
+	c.get(status, "/")
+	c.get(status, "/badge.svg?issuer="+vectors.Issuer)
 	c.get(status, "/v1/streak")
 	c.get(status, "/v1/streak?issuer=nobody")
 }
@@ -154,6 +156,7 @@ func misread(c *contract) {
 		c.get(status, "/v1/days/{date}", bad.date)
 		c.get(status, "/v1/days/{date}/checkpoint", bad.date)
 	}
+	c.get(404, "/badge.svg?issuer=nobody")
 	c.get(400, "/v1/search?limit=1001")
 	c.get(400, "/v1/search?isuer=a")
 	c.get(400, "/v1/streak?subject=a")
