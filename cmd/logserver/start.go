@@ -24,7 +24,7 @@ func (*startCommand) Help() string {
 
 Example:
 
-  logserver --dir ./logdata --listen 127.0.0.1:8080`
+  logserver start --dir ./logdata --listen 127.0.0.1:8080`
 }
 
 func (c *startCommand) Run(ctx context.Context) error {
