@@ -123,7 +123,7 @@ func TestLargeRunsAreStreamed(t *testing.T) {
 }
 
 // BenchmarkLarge packs, logs and verifies with the real commands, and fails if
-// one takes 200 MB. It needs 3 GB of disk. Run it alone, since a child's peak
+// one takes 200 MB. It needs 4 GB of disk. Run it alone, since a child's peak
 // memory starts at its parent's:
 //
 //	go test ./internal/importer -run '^$' -bench Large -benchtime 1x -timeout 1h
