@@ -46,8 +46,7 @@ func TestTheVectorsTLogProof(t *testing.T) {
 }
 
 func TestTheLargestLeafAndTheSmallestTree(t *testing.T) {
-	l := fakelog.New(t)
-	l.Leaves = nil
+	l := fakelog.Empty(t)
 	r := must(checkpoint.ParseReceipt(l.Receipt(l.Append(make([]byte, tiles.MaxEntrySize)))))
 	if again := must(checkpoint.ParseReceipt(r.TLogProof())); !cmp.Equal(again, r) || again.VerifyInclusion() != nil {
 		t.Error("it does not come back from a tlog-proof")

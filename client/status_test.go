@@ -175,7 +175,7 @@ func TestALyingLogNeverGetsItsWay(t *testing.T) {
 			return nil
 		}},
 		"a fork": {want: "has forked", lie: func(l *fakelog.Log) []byte {
-			l.Leaves = l.Leaves[:2]
+			l.Truncate(2)
 			l.Add(l.Issuer, logtest.Bundle(1))
 			l.Add(l.Issuer, logtest.Bundle(0))
 			return nil
@@ -183,7 +183,7 @@ func TestALyingLogNeverGetsItsWay(t *testing.T) {
 		"a rollback": {want: "rolled back", lie: func(l *fakelog.Log) []byte {
 			l.Add(l.Issuer, retraction(0))
 			receipt := l.Receipt(2)
-			l.Leaves = l.Leaves[:3]
+			l.Truncate(3)
 			return receipt
 		}},
 		"a changed tile": {want: "do not give the checkpoint's root", lie: func(l *fakelog.Log) []byte {

@@ -15,11 +15,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/evidencelog/evidencelog/internal/audit/audittest"
 	"github.com/evidencelog/evidencelog/internal/edverify"
+	"github.com/evidencelog/evidencelog/internal/fakelog"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/proctest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
+	"github.com/evidencelog/evidencelog/tiles"
 )
 
 var benchLeaves = flag.Int("leaves", 100_000, "the size of the log that BenchmarkAudit reads")
@@ -32,23 +33,23 @@ var benchLeaves = flag.Int("leaves", 100_000, "the size of the log that Benchmar
 // bare signature checks on all cores: with crypto/ed25519, and with the faster
 // code that the audit itself uses.
 func BenchmarkAudit(b *testing.B) {
-	l := audittest.New(b)
+	l := fakelog.New(b)
 	for n := 2; n < *benchLeaves; n++ {
 		switch {
 		case n%50_000 == 0:
-			l.AddSeal(l.Seal())
-			l.Publish()
+			l.NextDay()
+			clear(l.Publish().Leaves[:n-n%tiles.Width]) // they are on disk
 		case n%2 == 0:
-			l.Add(audittest.Issuer, logtest.Attestation(n))
+			l.Add(l.Issuer, logtest.Attestation(n))
 		default:
-			l.Add(audittest.Issuer, logtest.Bundle(n))
+			l.Add(l.Issuer, logtest.Bundle(n))
 		}
 	}
 	l.Publish()
 	proctest.Bin(b)
 
 	public, private, _ := ed25519.GenerateKey(nil)
-	message := l.Leaf(audittest.Issuer, logtest.Bundle(0))
+	message := l.Leaf(l.Issuer, logtest.Bundle(0)).Bytes()
 	signature, key := ed25519.Sign(private, message), edverify.NewKey(public)
 	standard := allCores(func() bool { return ed25519.Verify(public, message, signature) })
 	own := allCores(func() bool { return key.Verify(message, signature) })

@@ -16,6 +16,7 @@ import (
 	"github.com/evidencelog/evidencelog/client"
 	"github.com/evidencelog/evidencelog/internal/audit"
 	"github.com/evidencelog/evidencelog/internal/audit/audittest"
+	"github.com/evidencelog/evidencelog/internal/fakelog"
 	"github.com/evidencelog/evidencelog/internal/ledger"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
@@ -38,9 +39,9 @@ func wantFailure(t *testing.T, r *audit.Result, code string) {
 	}
 }
 
-func grow(l *audittest.Log, size uint64) *audittest.Log {
-	for n := l.Head().Size; n < size; n++ {
-		l.Add(audittest.Issuer, logtest.Bundle(int(n)+10_000))
+func grow(l *fakelog.Log, size uint64) *fakelog.Log {
+	for n := uint64(len(l.Leaves)); n < size; n++ {
+		l.Add(l.Issuer, logtest.Bundle(int(n)+10_000))
 	}
 	return l
 }
@@ -48,8 +49,8 @@ func grow(l *audittest.Log, size uint64) *audittest.Log {
 func TestNamesTheFirstBadLeaf(t *testing.T) {
 	for _, bad := range audittest.BadLeaves {
 		t.Run(bad.Name, func(t *testing.T) {
-			l := audittest.New(t)
-			l.AddSeal(grow(l, 5).Seal())
+			l := fakelog.New(t)
+			grow(l, 5).NextDay()
 			if r := run(t, l.Publish().Client(), audit.Options{}); !r.Passed {
 				t.Fatal(r.Failure)
 			}
@@ -65,16 +66,16 @@ func TestNamesTheFirstBadLeaf(t *testing.T) {
 }
 
 func TestGenesisOfAnotherLog(t *testing.T) {
-	l := audittest.Empty(t)
-	leaf, _ := (&statement.Genesis{Origin: "other.example", Admin: audittest.Admin.Key()}).Leaf()
+	l := fakelog.Empty(t)
+	leaf, _ := (&statement.Genesis{Origin: "other.example", Admin: l.Admin.Key()}).Leaf()
 	l.Append(leaf)
 	wantFailure(t, run(t, l.Publish().Client(), audit.Options{}), audit.BadLeaf)
 }
 
 // The rules hold across the chunks of a scan, and for a seal that ends far behind itself.
 func TestLongLog(t *testing.T) {
-	l := audittest.New(t)
-	l.Add(audittest.Issuer, logtest.Bundle(1))
+	l := fakelog.New(t)
+	l.Add(l.Issuer, logtest.Bundle(1))
 	seal := grow(l, 300).Seal()
 	grow(l, 4200).AddSeal(seal)
 	l.Append([]byte("evidencelog/v1\napplication/vnd.evidencelog.novelty.v1+json\n\n\n{}"))
@@ -83,7 +84,7 @@ func TestLongLog(t *testing.T) {
 	if !r.Passed || r.Leaves["unknown"] != 1 || r.Leaves["seal"] != 1 || !slices.Equal(progress, []uint64{0, 4096, 4202}) {
 		t.Errorf("%v, leaves %v, progress %v", r.Failure, r.Leaves, progress)
 	}
-	index := l.Add(audittest.Issuer, logtest.Bundle(1))
+	index := l.Add(l.Issuer, logtest.Bundle(1))
 	r = run(t, l.Publish().Client(), audit.Options{})
 	if wantFailure(t, r, audit.BadLeaf); *r.Failure.Index != index {
 		t.Error(r.Failure)
@@ -91,7 +92,7 @@ func TestLongLog(t *testing.T) {
 }
 
 func TestEveryChangedTileIsFound(t *testing.T) {
-	l := grow(audittest.New(t), 520).Publish()
+	l := grow(fakelog.New(t), 520).Publish()
 	for name, index := range map[string]uint64{
 		"tile/entries/000": 255, "tile/entries/001": 511, "tile/entries/002.p/8": 519,
 		"tile/0/000": 0, "tile/0/001": 256, "tile/0/002.p/8": 0, "tile/1/000.p/2": 0,
@@ -112,19 +113,19 @@ func TestEveryChangedTileIsFound(t *testing.T) {
 func TestCheckpointLies(t *testing.T) {
 	for _, c := range []struct {
 		name, code string
-		serve      func(past, now *audittest.Log)
+		serve      func(past, now *fakelog.Log)
 	}{
-		{"honest", "", func(_, now *audittest.Log) { grow(now, 9).Publish() }},
-		{"old, served as new", audit.Stale, func(_, now *audittest.Log) { now.Now = now.Now.Add(-11 * time.Minute); now.Publish() }},
-		{"rollback", audit.Rollback, func(past, _ *audittest.Log) { past.Publish() }},
-		{"fork of the same size", audit.Fork, func(past, _ *audittest.Log) { grow(past, 6).Publish() }},
-		{"longer fork", audit.Fork, func(past, _ *audittest.Log) { grow(past, 9).Publish() }},
-		{"no quorum", audit.BadCheckpoint, func(_, now *audittest.Log) { now.Publish().Write("checkpoint", now.Sign(now.Head(), 1)) }},
+		{"honest", "", func(_, now *fakelog.Log) { grow(now, 9).Publish() }},
+		{"old, served as new", audit.Stale, func(_, now *fakelog.Log) { now.Now = now.Now.Add(-11 * time.Minute); now.Publish() }},
+		{"rollback", audit.Rollback, func(past, _ *fakelog.Log) { past.Publish() }},
+		{"fork of the same size", audit.Fork, func(past, _ *fakelog.Log) { grow(past, 6).Publish() }},
+		{"longer fork", audit.Fork, func(past, _ *fakelog.Log) { grow(past, 9).Publish() }},
+		{"no quorum", audit.BadCheckpoint, func(_, now *fakelog.Log) { now.Publish().Write("checkpoint", now.Sign(now.Head(), 1)) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			now := grow(audittest.New(t), 5)
+			now := grow(fakelog.New(t), 5)
 			past := now.Fork()
-			now.Add(audittest.Issuer, logtest.Attestation(1))
+			now.Add(now.Issuer, logtest.Attestation(1))
 			o := audit.Options{Now: now.Now, MaxAge: audit.Fresh, Extends: []checkpoint.Checkpoint{now.Head()}}
 			c.serve(past, now)
 			if r := run(t, now.Client(), o); c.code != "" || !r.Passed {
@@ -135,18 +136,18 @@ func TestCheckpointLies(t *testing.T) {
 }
 
 func TestSizeZero(t *testing.T) {
-	l := audittest.Empty(t).Publish()
+	l := fakelog.Empty(t).Publish()
 	if r := run(t, l.Client(), audit.Options{}); !r.Passed || r.Checked != 0 {
 		t.Errorf("%+v", r)
 	}
 	wrong := checkpoint.Checkpoint{Origin: vectors.Origin}
-	l.Write("checkpoint", l.Sign(wrong, audittest.Quorum))
+	l.Write("checkpoint", l.Sign(wrong, fakelog.Quorum))
 	wantFailure(t, run(t, l.Client(), audit.Options{}), audit.BadCheckpoint)
 	wantFailure(t, run(t, l.Start().Publish().Client(), audit.Options{Extends: []checkpoint.Checkpoint{wrong}}), audit.Fork)
 }
 
 func TestHeldNeedsTheLogsSignature(t *testing.T) {
-	l := audittest.New(t)
+	l := fakelog.New(t)
 	note := l.Sign(l.Head(), 0)
 	if c, err := audit.Held(vectors.Policy(t), note); err != nil || c != l.Head() {
 		t.Error(c, err)
@@ -186,7 +187,7 @@ func TestAgeNeedsWitnesses(t *testing.T) {
 }
 
 func TestInterruptedAuditIsNoPassAndLeavesNothing(t *testing.T) {
-	l, scratch := grow(audittest.New(t), 5).Publish(), t.TempDir()
+	l, scratch := grow(fakelog.New(t), 5).Publish(), t.TempDir()
 	t.Setenv("TMPDIR", scratch)
 	ctx, cancel := context.WithCancel(t.Context())
 	r, err := audit.Run(ctx, l.Client(), audit.Options{Progress: func(uint64, uint64) { cancel() }})

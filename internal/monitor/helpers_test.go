@@ -18,15 +18,15 @@ import (
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/client"
 	"github.com/evidencelog/evidencelog/internal/audit"
-	"github.com/evidencelog/evidencelog/internal/audit/audittest"
+	"github.com/evidencelog/evidencelog/internal/fakelog"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
 var (
-	admin  = audittest.Admin
-	issuer = audittest.Issuer
+	admin  = vectors.Signer(vectors.Admin)
+	issuer = vectors.Signer(vectors.Issuer)
 	rival  = vectors.Signer("rival.example")
 )
 
@@ -48,7 +48,7 @@ func newRig(t *testing.T, c *client.Client, now func() time.Time) *rig {
 	return r
 }
 
-func watchLog(t *testing.T, l *audittest.Log) *rig {
+func watchLog(t *testing.T, l *fakelog.Log) *rig {
 	return newRig(t, l.Client(), func() time.Time { return l.Now })
 }
 
@@ -177,7 +177,7 @@ func (s *stub) lines() string {
 }
 
 // withWitness gives the first witness of the vectors' policy a stub's URL.
-func withWitness(t *testing.T, l *audittest.Log) (*rig, *stub) {
+func withWitness(t *testing.T, l *fakelog.Log) (*rig, *stub) {
 	w := newStub(t)
 	policy, err := checkpoint.ParsePolicy(bytes.Replace(vectors.Read(t, "policy"), []byte("\nwitness b"), []byte(" "+w.URL+"\nwitness b"), 1))
 	if err != nil {

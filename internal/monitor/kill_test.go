@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/evidencelog/evidencelog/internal/audit"
-	"github.com/evidencelog/evidencelog/internal/audit/audittest"
+	"github.com/evidencelog/evidencelog/internal/fakelog"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/proctest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
@@ -79,8 +79,8 @@ func distinct(alerts []Alert) []string {
 }
 
 // eventful returns a log whose scan takes two commits, and the alerts that it must cause.
-func eventful(t *testing.T) (*audittest.Log, []string) {
-	l := audittest.New(t)
+func eventful(t *testing.T) (*fakelog.Log, []string) {
+	l := fakelog.New(t)
 	promise := plan(1, l.Now.Add(time.Minute))
 	want := []string{match(l.Add(issuer, promise)), PlanOverdue + "/" + l.Identity(issuer, promise).ID}
 	for range 70 {
@@ -120,7 +120,7 @@ func TestKilledAtEachStep(t *testing.T) {
 
 func TestKilledWhileItHalts(t *testing.T) {
 	for steps, killed := 0, true; killed; steps++ {
-		l := audittest.New(t)
+		l := fakelog.New(t)
 		past := l.Fork()
 		l.Add(issuer, logtest.Bundle(1))
 		r := watchLog(t, l.Publish())

@@ -15,6 +15,7 @@ import (
 	"github.com/evidencelog/evidencelog/client"
 	"github.com/evidencelog/evidencelog/internal/audit"
 	"github.com/evidencelog/evidencelog/internal/audit/audittest"
+	"github.com/evidencelog/evidencelog/internal/fakelog"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 )
@@ -22,7 +23,7 @@ import (
 func TestBadLeaves(t *testing.T) {
 	for _, bad := range audittest.BadLeaves {
 		t.Run(bad.Name, func(t *testing.T) {
-			l := audittest.New(t).Publish()
+			l := fakelog.New(t).Publish()
 			r := watchLog(t, l)
 			r.Watch.Subjects = []string{"watched"}
 			r.passes()
@@ -48,7 +49,7 @@ func TestForkAndRollbackLeaveProof(t *testing.T) {
 		{"fork that no witness cosigned", audit.Fork, 3, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			l := audittest.New(t)
+			l := fakelog.New(t)
 			lie := l.Fork()
 			l.Add(issuer, logtest.Bundle(0))
 			r := watchLog(t, l.Publish())
@@ -80,7 +81,7 @@ func (r *rig) wantProof(earlier, served checkpoint.Checkpoint) {
 }
 
 func TestOnlyTheLogsSignatureProvesAFork(t *testing.T) {
-	l := audittest.New(t).Publish()
+	l := fakelog.New(t).Publish()
 	r, witness := withWitness(t, l)
 	forged := []byte(strings.Replace(string(l.Sign(l.Head(), 1)), "\n2\n", "\n1\n", 1))
 	witness.answer(http.StatusOK, forged)
@@ -97,7 +98,7 @@ func TestOnlyTheLogsSignatureProvesAFork(t *testing.T) {
 
 func TestChangedTile(t *testing.T) {
 	for _, tile := range []string{"tile/entries/000.p/3", "tile/0/000.p/3"} {
-		l := audittest.New(t).Publish()
+		l := fakelog.New(t).Publish()
 		r := watchLog(t, l)
 		r.Watch.Subjects = []string{"model"}
 		r.passes()
@@ -111,7 +112,7 @@ func TestChangedTile(t *testing.T) {
 }
 
 func TestLogThatStops(t *testing.T) {
-	l := audittest.New(t).Publish()
+	l := fakelog.New(t).Publish()
 	r := watchLog(t, l)
 	l.Now = l.Now.Add(audit.Fresh)
 	r.passes()
@@ -142,8 +143,8 @@ func TestUnwitnessedLogIsAliveWhileItAnswers(t *testing.T) {
 }
 
 func TestWitnessAhead(t *testing.T) {
-	start := func(t *testing.T) (l, shown *audittest.Log, r *rig, w *stub) {
-		l = audittest.New(t).Publish()
+	start := func(t *testing.T) (l, shown *fakelog.Log, r *rig, w *stub) {
+		l = fakelog.New(t).Publish()
 		r, w = withWitness(t, l)
 		shown = l.Fork()
 		shown.Add(issuer, logtest.Bundle(1))
@@ -180,10 +181,10 @@ func TestWitnessAhead(t *testing.T) {
 
 func TestSizeZero(t *testing.T) {
 	wrong := checkpoint.Checkpoint{Origin: vectors.Origin}
-	l := audittest.Empty(t).Publish()
+	l := fakelog.Empty(t).Publish()
 	r, witness := withWitness(t, l)
 	r.Watch.Issuers = []string{vectors.Issuer}
-	empty := l.Sign(l.Head(), audittest.Quorum)
+	empty := l.Sign(l.Head(), fakelog.Quorum)
 	witness.answer(http.StatusOK, empty)
 	r.passes()
 	r.passes() // 0 to 0
@@ -192,7 +193,7 @@ func TestSizeZero(t *testing.T) {
 	l.Write("checkpoint", empty)
 	r.fails(audit.Rollback, audit.Rollback)
 
-	l.Write("checkpoint", l.Sign(wrong, audittest.Quorum))
+	l.Write("checkpoint", l.Sign(wrong, fakelog.Quorum))
 	watchLog(t, l).fails(audit.BadCheckpoint, audit.BadCheckpoint)
 
 	r, witness = withWitness(t, l.Publish())

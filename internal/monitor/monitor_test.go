@@ -14,7 +14,7 @@ import (
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/client"
 	"github.com/evidencelog/evidencelog/internal/audit"
-	"github.com/evidencelog/evidencelog/internal/audit/audittest"
+	"github.com/evidencelog/evidencelog/internal/fakelog"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/proctest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
@@ -22,7 +22,7 @@ import (
 )
 
 func TestWebhookGetsEachAlertInOrder(t *testing.T) {
-	l := audittest.New(t)
+	l := fakelog.New(t)
 	const matches = pageSize + 10
 	for n := range matches {
 		l.Add(issuer, logtest.Bundle(n))
@@ -57,7 +57,7 @@ func TestWebhookGetsEachAlertInOrder(t *testing.T) {
 }
 
 func TestRunOutlastsAnOutageAndEndsOnProof(t *testing.T) {
-	l := audittest.New(t)
+	l := fakelog.New(t)
 	past := l.Fork()
 	l.Add(issuer, logtest.Bundle(1))
 	r := watchLog(t, l)
@@ -77,7 +77,7 @@ func TestRunOutlastsAnOutageAndEndsOnProof(t *testing.T) {
 }
 
 func TestRunStopsCleanly(t *testing.T) {
-	r := watchLog(t, audittest.New(t).Publish())
+	r := watchLog(t, fakelog.New(t).Publish())
 	ctx, cancel := context.WithCancel(t.Context())
 	r.Progress = func(uint64, uint64) { cancel() }
 	m := r.open()
@@ -97,7 +97,7 @@ func TestOpenRefuses(t *testing.T) {
 		"no leaf can match": func(r *rig) { r.Watch.Subjects = []string{""} },
 		"--warn-before":     func(r *rig) { r.WarnBefore = 25 * time.Hour },
 	} {
-		r := watchLog(t, audittest.New(t))
+		r := watchLog(t, fakelog.New(t))
 		change(r)
 		if _, err := Open(r.dir, r.Config); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
@@ -106,7 +106,7 @@ func TestOpenRefuses(t *testing.T) {
 }
 
 func TestStateIsOfOneLog(t *testing.T) {
-	l := audittest.New(t).Publish()
+	l := fakelog.New(t).Publish()
 	r := watchLog(t, l)
 	r.passes()
 	_, other := vectors.Key("other.example")
@@ -120,12 +120,13 @@ func TestStateIsOfOneLog(t *testing.T) {
 // frozenLog is the log as it was when testdata/formats/monitor-v1 was made: by
 // one round that watched the subject "model", with no webhook, while a witness
 // was one leaf ahead.
-func frozenLog(t *testing.T) (l, ahead *audittest.Log) {
-	l = audittest.New(t)
+func frozenLog(t *testing.T) (l, ahead *fakelog.Log) {
+	l = fakelog.New(t)
+	l.Cosigners = fakelog.Quorum
 	promise := plan(2, l.Now.Add(30*time.Hour))
 	l.Add(issuer, promise)
 	l.Add(issuer, runOf(l.Identity(issuer, promise).ID, 1))
-	l.AddSeal(l.Seal())
+	l.NextDay()
 	l.Add(issuer, logtest.Bundle(2))
 	ahead = l.Fork()
 	ahead.Add(issuer, logtest.Attestation(1))
@@ -133,7 +134,7 @@ func frozenLog(t *testing.T) (l, ahead *audittest.Log) {
 }
 
 func TestFormatV1(t *testing.T) {
-	resume := func(l *audittest.Log) *rig {
+	resume := func(l *fakelog.Log) *rig {
 		r := watchLog(t, l)
 		r.Watch.Subjects, r.WarnBefore = []string{"model"}, 6*time.Hour
 		if err := os.CopyFS(r.dir, os.DirFS(filepath.Join(proctest.Root(), "testdata/formats/monitor-v1"))); err != nil {
@@ -150,7 +151,7 @@ func TestFormatV1(t *testing.T) {
 	if p := r.passes(match(retracted), PlanOverdue)[1].Plan; p.Logged != 1 || strings.Count(hook.lines(), "\n") != 5 {
 		t.Errorf("%+v, posted:\n%s", p, hook.lines())
 	}
-	ahead.AddSeal(ahead.Seal())
+	ahead.NextDay()
 	ahead.Add(issuer, logtest.Bundle(2)) // whose identity only the state knows
 	ahead.Publish()
 	r.fails(audit.BadLeaf, audit.BadLeaf)

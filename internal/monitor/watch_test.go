@@ -5,19 +5,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/evidencelog/evidencelog/internal/audit/audittest"
+	"github.com/evidencelog/evidencelog/internal/fakelog"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
 func TestWatchAnIssuer(t *testing.T) {
-	l := audittest.New(t)
+	l := fakelog.New(t)
 	l.Admit(rival)
 	l.Add(rival, logtest.Bundle(1))
 	own := l.Add(issuer, logtest.Bundle(2))
 	retracted := l.Add(admin, &statement.Retraction{Target: l.Identity(issuer, logtest.Bundle(2)), Reason: statement.RetractedOther})
-	impostor := audittest.SecondKey(issuer)
+	impostor := l.SecondKey(issuer)
 	added, used := l.Admit(impostor), l.Add(impostor, logtest.Bundle(3))
 
 	r := watchLog(t, l.Publish())
@@ -31,7 +31,7 @@ func TestWatchAnIssuer(t *testing.T) {
 }
 
 func TestWatchASubject(t *testing.T) {
-	l := audittest.New(t)
+	l := fakelog.New(t)
 	l.Admit(rival)
 	ours := l.Add(issuer, about("ours", 1))
 	l.Add(rival, about("theirs", 2))
@@ -48,7 +48,7 @@ func TestWatchASubject(t *testing.T) {
 }
 
 func TestWiderWatchReportsThePast(t *testing.T) {
-	l := audittest.New(t)
+	l := fakelog.New(t)
 	first, second := l.Add(issuer, about("first", 1)), l.Add(issuer, about("second", 2))
 	promised := l.Add(issuer, plan(1, l.Now.Add(time.Minute)))
 	l.Now = l.Now.Add(time.Hour)
@@ -61,7 +61,7 @@ func TestWiderWatchReportsThePast(t *testing.T) {
 }
 
 func TestMisspeltIssuerIsNoted(t *testing.T) {
-	r := watchLog(t, audittest.New(t).Publish())
+	r := watchLog(t, fakelog.New(t).Publish())
 	r.Watch.Issuers = []string{"nobody"}
 	if r.passes(); len(r.notes) != 1 || !strings.Contains(r.notes[0], "no key of that name") {
 		t.Error(r.notes)
@@ -69,8 +69,8 @@ func TestMisspeltIssuerIsNoted(t *testing.T) {
 }
 
 func TestOverduePlans(t *testing.T) {
-	l := audittest.New(t)
-	second := audittest.SecondKey(issuer)
+	l := fakelog.New(t)
+	second := l.SecondKey(issuer)
 	l.Admit(second)
 	due := l.Now.Add(time.Hour)
 	kept, broken := l.Identity(issuer, plan(1, due)).ID, l.Identity(issuer, plan(2, due)).ID
@@ -107,7 +107,7 @@ func TestOverduePlans(t *testing.T) {
 }
 
 func TestDayWithNoBundle(t *testing.T) {
-	l := audittest.New(t)
+	l := fakelog.New(t)
 	l.Admit(rival)
 	whole, one := watchLog(t, l), watchLog(t, l)
 	whole.WarnBefore, one.WarnBefore = 2*time.Hour, 2*time.Hour
@@ -122,7 +122,7 @@ func TestDayWithNoBundle(t *testing.T) {
 	one.passes()
 
 	// A bundle that was logged before counts for its new issuer, but not for the log.
-	l.AddSeal(l.Seal())
+	l.NextDay()
 	again := l.Add(rival, logtest.Bundle(1))
 	l.Publish()
 	whole.passes("no_bundle/2026-09-07")

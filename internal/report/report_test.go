@@ -16,6 +16,7 @@ import (
 
 	"github.com/evidencelog/evidencelog/internal/audit"
 	"github.com/evidencelog/evidencelog/internal/audit/audittest"
+	"github.com/evidencelog/evidencelog/internal/fakelog"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/proctest"
 	"github.com/evidencelog/evidencelog/internal/report"
@@ -26,7 +27,7 @@ import (
 const subject = "acme/agent"
 
 var (
-	issuer = audittest.Issuer
+	issuer = vectors.Signer(vectors.Issuer)
 	rival  = vectors.Signer("rival.example")
 )
 
@@ -37,7 +38,7 @@ func run(ref string, n int, mean float64, plan string) *statement.Bundle {
 	return b
 }
 
-func promise(l *audittest.Log, runs uint64, within time.Duration) string {
+func promise(l *fakelog.Log, runs uint64, within time.Duration) string {
 	s := run(subject, 0, 0, "").Summary
 	plan := &statement.Plan{Subject: s.Subject, Suite: s.Suite, Metric: "correctness", Runs: runs, Due: l.Now.Add(within)}
 	l.Add(issuer, plan)
@@ -45,8 +46,10 @@ func promise(l *audittest.Log, runs uint64, within time.Duration) string {
 }
 
 // story returns a log in which a subject meets every fate. The comments give indexes.
-func story(t *testing.T) *audittest.Log {
-	l, stolen := audittest.New(t), audittest.SecondKey(issuer)
+func story(t *testing.T) *fakelog.Log {
+	l := fakelog.New(t)
+	l.Cosigners = fakelog.Quorum // as in the frozen report
+	stolen := l.SecondKey(issuer)
 	l.Admit(rival)                                                       // 2
 	l.Admit(stolen)                                                      // 3
 	l.Admit(vectors.Signer("bystander.example"))                         // 4
@@ -54,7 +57,7 @@ func story(t *testing.T) *audittest.Log {
 	l.Add(issuer, run(subject, 1, 0.81, kept))                           // 7
 	l.Add(issuer, run(subject, 2, 0.12, kept))                           // 8
 	l.Add(stolen, run(subject, 3, 0.99, broken))                         // 9
-	l.AddSeal(l.Seal())                                                  // 10
+	l.NextDay()                                                          // 10
 	l.Add(issuer, &statement.Retraction{Target: l.Identity(issuer, run(subject, 2, 0.12, kept)), Reason: statement.RetractedInError})
 	l.Revoke(stolen, 9)                     // 12
 	l.Add(rival, run(subject, 4, 0.74, "")) // 13
@@ -66,19 +69,19 @@ func story(t *testing.T) *audittest.Log {
 	l.Add(issuer, &statement.Bundle{ID: logtest.Hash("digest")})
 	l.Add(issuer, run("ACME Agent", 5, 0.1, ""))
 	l.Add(issuer, run("other", 6, 0.5, ""))
-	l.AddSeal(l.Seal())         // 19
+	l.NextDay()                 // 19
 	promise(l, 3, 48*time.Hour) // 20
 	return l.Publish()
 }
 
-func options(t *testing.T, l *audittest.Log) report.Options {
+func options(t *testing.T, l *fakelog.Log) report.Options {
 	return report.Options{
-		Subject: subject, Issuers: []*statement.Key{issuer.Key(), audittest.SecondKey(issuer).Key()},
+		Subject: subject, Issuers: []*statement.Key{issuer.Key(), l.SecondKey(issuer).Key()},
 		PolicyText: vectors.Read(t, "policy"), Audit: audit.Options{Now: l.Now},
 	}
 }
 
-func write(t *testing.T, l *audittest.Log, o report.Options) (*report.Report, string) {
+func write(t *testing.T, l *fakelog.Log, o report.Options) (*report.Report, string) {
 	t.Helper()
 	dir := t.TempDir()
 	r, err := report.Write(t.Context(), l.Client(), dir, o)
@@ -215,7 +218,7 @@ func TestPageShowsAllAndItsLinksLead(t *testing.T) {
 func TestHostileNamesStayText(t *testing.T) {
 	const hostile = `</title></style><script>alert(1)</script>"'><img/src=x/onerror=alert(1)>{{.}}../$(x)`
 	page := func(name string) ([]string, string, []string) {
-		l, signer := audittest.New(t), vectors.Signer(name)
+		l, signer := fakelog.New(t), vectors.Signer(name)
 		l.Admit(signer)
 		b := run(name, 1, 0.5, "")
 		s := b.Summary
