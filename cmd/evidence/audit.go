@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -15,24 +16,27 @@ import (
 	"github.com/evidencelog/evidencelog/internal/textfile"
 )
 
-const (
-	maxHeldSize = 2 << 20
-
-	// auditMemory makes the collector run early. Most of an audit's heap is caches
-	// of fixed size, which it would otherwise let the heap double.
-	auditMemory = 224 << 20
-)
+// auditMemory makes the collector run early. Most of an audit's heap is caches
+// of fixed size, which it would otherwise let the heap double.
+const auditMemory = 224 << 20
 
 // AuditFlags hold a log to more than being sound in itself.
 type AuditFlags struct {
-	Extends []string     `sep:"none" placeholder:"FILE" help:"A checkpoint or a receipt from earlier, whose tree the log must still hold. May repeat."`
-	MaxAge  cli.Duration `placeholder:"T" help:"Fail if the checkpoint was witnessed longer ago than this, such as 10m."`
+	Extends []string `sep:"none" placeholder:"PATH" help:"A checkpoint, a receipt or a logged bundle from earlier, whose tree the log must still hold. May repeat."`
+
+	// Not --max-age, or an EVIDENCE_MAX_AGE of months that is set for verify would apply.
+	FreshWithin *cli.Duration `placeholder:"T" help:"Fail if the checkpoint was witnessed longer ago than this, such as 10m."`
 }
 
 func (f AuditFlags) options(c *client.Client, bar *auditBar) (audit.Options, error) {
-	o := audit.Options{Now: time.Now(), MaxAge: f.MaxAge.Duration, Progress: bar.show}
+	o := audit.Options{Now: time.Now(), Progress: bar.show}
+	if f.FreshWithin != nil {
+		if o.MaxAge = f.FreshWithin.Duration; o.MaxAge == 0 {
+			return o, errors.New("--fresh-within must be more than 0: leave it out for no limit")
+		}
+	}
 	for _, path := range f.Extends {
-		data, err := textfile.Read(path, maxHeldSize)
+		data, err := readHeld(path)
 		if err != nil {
 			return o, fmt.Errorf("--extends: %w", err)
 		}
@@ -43,6 +47,18 @@ func (f AuditFlags) options(c *client.Client, bar *auditBar) (audit.Options, err
 		o.Extends = append(o.Extends, held)
 	}
 	return o, nil
+}
+
+// readHeld returns a checkpoint or a receipt, from a file or from a bundle.
+func readHeld(path string) ([]byte, error) {
+	document, isBundle, err := readEvidence(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case isBundle:
+		return receiptInBundle(path)
+	}
+	return textfile.Decode(document)
 }
 
 // An auditBar shows a scan's progress, from when its size is known.
@@ -75,10 +91,13 @@ type auditCommand struct {
 func (auditCommand) Help() string {
 	return `It checks the root, every tile, every leaf's validity and signature, the rules of keys and identity, and every seal, and names the first bad leaf. It exits 0 if the log passes, 1 if it does not, and 2 if it could not be read.
 
+A fork or an old state of a log is sound in itself. It passes unless you give --extends and --fresh-within.
+
 Example:
 
   evidence audit --policy policy
-  evidence audit --policy policy --log ./copy --extends run.receipt.json`
+  evidence audit --policy policy --log ./copy
+  evidence audit --policy policy --extends run.bundle --fresh-within 10m`
 }
 
 func (c auditCommand) Run(ctx context.Context) error {

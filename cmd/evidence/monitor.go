@@ -12,15 +12,15 @@ import (
 
 type monitorCommand struct {
 	LogFlags
-	State      string       `required:"" placeholder:"DIR" help:"Where the monitor keeps its position, its alerts and any proof."`
-	Once       bool         `help:"Make one round and exit."`
-	Issuer     []string     `sep:"none" placeholder:"KEY" help:"Report this issuer's leaves: a name, a vkey, or a file of vkeys. May repeat."`
-	Subject    []string     `sep:"none" placeholder:"REF" help:"Report leaves about this subject. May repeat."`
-	Webhook    string       `placeholder:"URL" help:"POST each alert here, at least once."`
-	Interval   cli.Duration `default:"30s" placeholder:"T" help:"The time between rounds: ${default} by default."`
-	MaxAge     cli.Duration `default:"10m" placeholder:"T" help:"How long the log may show no sign of life: ${default} by default."`
-	WarnBefore cli.Duration `default:"2h" placeholder:"T" help:"Alert this long before a UTC day ends with no bundle: ${default} by default, 0 for never."`
-	JSON       bool         `name:"json" help:"Print JSON, as it always does."`
+	State       string       `required:"" placeholder:"DIR" help:"Where the monitor keeps its position, its alerts and any proof."`
+	Once        bool         `help:"Make one round and exit."`
+	Issuer      []string     `sep:"none" placeholder:"KEY" help:"Report this issuer's leaves: a name, a vkey, or a file of vkeys. May repeat."`
+	Subject     []string     `sep:"none" placeholder:"REF" help:"Report leaves about this subject. May repeat."`
+	Webhook     string       `placeholder:"URL" help:"POST each alert here, at least once."`
+	Interval    cli.Duration `default:"30s" placeholder:"T" help:"The time between rounds: ${default} by default."`
+	FreshWithin cli.Duration `default:"10m" placeholder:"T" help:"How long the log may show no sign of life: ${default} by default."`
+	WarnBefore  cli.Duration `default:"2h" placeholder:"T" help:"Alert this long before a UTC day ends with no bundle: ${default} by default, 0 for never."`
+	JSON        bool         `name:"json" help:"Print JSON, as it always does."`
 }
 
 func (monitorCommand) Help() string {
@@ -46,13 +46,18 @@ func (c monitorCommand) Run(ctx context.Context) error {
 	}
 	var bar auditBar
 	m, err := monitor.Open(c.State, monitor.Config{
-		Client: log, Watch: watch, MaxAge: c.MaxAge.Duration, WarnBefore: c.WarnBefore.Duration,
+		Client: log, Watch: watch, MaxAge: c.FreshWithin.Duration, WarnBefore: c.WarnBefore.Duration,
 		Out: os.Stdout, Webhook: c.Webhook, Now: time.Now, Notef: cli.Notef, Progress: bar.show,
 	})
 	if err != nil {
 		return err
 	}
 	defer m.Close()
+	for _, witness := range log.Policy().Witnesses() {
+		if witness.URL == "" {
+			cli.Notef("%s has no URL in the policy, so what it saw is not compared with the log.", witness.Name)
+		}
+	}
 	if c.Once {
 		err = m.Check(ctx)
 	} else {

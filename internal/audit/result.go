@@ -31,6 +31,12 @@ const (
 	Stale         = "stale"
 )
 
+// What an audit checks only if its [Options] ask.
+const (
+	Consistency = "consistency" // with an earlier checkpoint
+	Freshness   = "freshness"
+)
+
 // A Failure is why a log does not pass.
 type Failure struct {
 	Code   string  `json:"code"`
@@ -56,8 +62,10 @@ func AsFailure(err error) *Failure {
 
 // A Result is what [Run] found.
 type Result struct {
-	Passed  bool     `json:"passed"`
-	Failure *Failure `json:"failure,omitzero"`
+	Passed     bool     `json:"passed"`
+	Failure    *Failure `json:"failure,omitzero"`
+	NotChecked []string `json:"not_checked"`
+	Extends    uint64   `json:"extends,omitzero"` // the size of the largest earlier checkpoint
 
 	Origin      string    `json:"origin"`
 	Size        uint64    `json:"tree_size"`
@@ -91,7 +99,7 @@ func (r *Result) Old(now time.Time) bool { return r.Witnessed && now.Sub(r.Witne
 func (r *Result) WriteText(w io.Writer, now time.Time) error {
 	var text strings.Builder
 	row := func(label, format string, args ...any) {
-		fmt.Fprintf(&text, "  %-10s %s\n", label, cli.Safe(fmt.Sprintf(format, args...)))
+		fmt.Fprintf(&text, "  %-12s %s\n", label, cli.Safe(fmt.Sprintf(format, args...)))
 	}
 	if r.Passed {
 		text.WriteString("passed: the tree, every leaf and every seal are sound\n")
@@ -102,21 +110,39 @@ func (r *Result) WriteText(w io.Writer, now time.Time) error {
 	row("root", "%s", r.Root)
 	if r.Witnessed {
 		row("witnessed", "%s", r.WitnessedAt.Format("2006-01-02 15:04:05 UTC"))
-	} else {
+	} else if r.Passed {
 		row("witnessed", "no: an unwitnessed log could show others another history")
 	}
 	row("leaves", "%d of %d checked%s", r.Checked, r.Size, r.kinds())
+	if r.Extends > 0 {
+		row("extends", "an earlier tree of %d leaves", r.Extends)
+	}
 	if days := r.UnwitnessedDays; len(days) > 0 {
 		row("note", "seals that miss this policy's quorum: %d, from %s to %s. That is no fault, but those days do not count toward your streak.", len(days), days[0], days[len(days)-1])
 	}
 	if n := r.Leaves[unknownKind]; n > 0 {
 		row("note", "leaves of kinds that this version does not know: %d. Only their place in the tree was checked.", n)
 	}
-	if r.Passed && r.Old(now) {
-		row("note", "the checkpoint is old, so the log may have more leaves. --max-age makes that a failure.")
+	for _, check := range r.NotChecked {
+		if r.Passed {
+			row("not checked", "%s: %s", check, r.unchecked(check, now))
+		}
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// unchecked says what could pass for want of a check, and how to ask for it.
+func (r *Result) unchecked(check string, now time.Time) string {
+	switch {
+	case check == Consistency:
+		return "a fork or a rollback passes too (--extends takes a receipt that you kept)"
+	case !r.Witnessed:
+		return "an old state passes too, and with no witnesses nothing dates this one"
+	case r.Old(now):
+		return "the checkpoint is old, so the log may have more leaves (--fresh-within 10m fails it)"
+	}
+	return "an old state passes too (--fresh-within 10m fails one)"
 }
 
 func (r *Result) kinds() string {

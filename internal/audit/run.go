@@ -28,7 +28,7 @@ type Options struct {
 // the log is in the result; an error means that the audit could not finish.
 func Run(ctx context.Context, c *client.Client, o Options) (*Result, error) {
 	if o.MaxAge > 0 && !c.Policy().Witnessed() {
-		return nil, errors.New("under quorum none a checkpoint has no time, so its age cannot be checked: leave out --max-age, or require witnesses")
+		return nil, errors.New("under quorum none a checkpoint has no time, so its age cannot be checked: leave out --fresh-within, or require witnesses")
 	}
 	head, err := c.Checkpoint(ctx)
 	if head == nil {
@@ -37,6 +37,12 @@ func Run(ctx context.Context, c *client.Client, o Options) (*Result, error) {
 	r := &Result{
 		Origin: head.Origin, Size: head.Size, Root: hex.EncodeToString(head.Root[:]), Checkpoint: string(head.Note),
 		Witnessed: !head.WitnessedAt.IsZero(), WitnessedAt: head.WitnessedAt, Leaves: map[string]uint64{}, Head: head,
+	}
+	if len(o.Extends) == 0 {
+		r.NotChecked = append(r.NotChecked, Consistency)
+	}
+	if o.MaxAge == 0 {
+		r.NotChecked = append(r.NotChecked, Freshness)
 	}
 	if err != nil {
 		r.Failure = &Failure{Code: BadCheckpoint, Detail: err.Error()}
@@ -54,6 +60,9 @@ func Run(ctx context.Context, c *client.Client, o Options) (*Result, error) {
 func (r *Result) check(ctx context.Context, c *client.Client, o Options) (err error) {
 	if r.Tree, err = Follow(ctx, c, r.Head.Checkpoint, o.Extends...); err != nil {
 		return err
+	}
+	for _, earlier := range o.Extends {
+		r.Extends = max(r.Extends, earlier.Size)
 	}
 	if age := o.Now.Sub(r.WitnessedAt); o.MaxAge > 0 && age > o.MaxAge {
 		return &Failure{Code: Stale, Detail: fmt.Sprintf("the checkpoint was witnessed %v ago, over the limit of %v", age.Round(time.Second), o.MaxAge)}

@@ -161,7 +161,7 @@ func TestCommandKilledAtEachRequest(t *testing.T) {
 		dir := t.TempDir()
 		run := func() error {
 			cmd := proctest.Command(t, dir, "evidence", "monitor", "--once", "--policy", vectors.Path("policy"), "--log", server.URL,
-				"--state", "state", "--subject", "model", "--webhook", server.URL, "--max-age", "10000w", "--warn-before", "0")
+				"--state", "state", "--subject", "model", "--webhook", server.URL, "--fresh-within", "10000w", "--warn-before", "0")
 			cmd.Stdout = &printed
 			mu.Lock()
 			err := cmd.Start()

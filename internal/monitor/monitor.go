@@ -55,7 +55,7 @@ func Open(dir string, c Config) (*Monitor, error) {
 		return nil, errors.New("the webhook's URL must start with http:// or https:// and name a host")
 	}
 	if c.MaxAge <= 0 || c.WarnBefore > 24*time.Hour {
-		return nil, errors.New("--max-age must be above 0, and --warn-before at most 24h")
+		return nil, errors.New("--fresh-within must be above 0, and --warn-before at most 24h")
 	}
 	var err error
 	if c.Watch, err = c.Watch.tidy(); err != nil {

@@ -54,7 +54,7 @@ func (r *Report) Notes() (notes []Note) {
 	}
 	note(len(r.Results) == 0, "No result is logged", "under exactly this name.")
 	note(r.AsOf.Before(r.CreatedAt), "The checkpoint is old.", "It was witnessed at "+when(r.AsOf)+". Later results and retractions are not here.")
-	note(!r.Log.Witnessed, "The log is unwitnessed.", "It could show others another history, and its dates are only its own word.")
+	note(!r.Log.Witnessed, "The log is unwitnessed.", "It could show others another history, this may not be its newest state, and its dates are only its own word.")
 	note(c.Broken > 0, count(c.Broken, "plan is", "plans are")+" broken.", "Runs were promised and not logged.")
 	note(c.Void > 0, count(c.Void, "result is", "results are")+" void.", "The signing key was revoked from before then.")
 	grave = false
