@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/evidencelog/evidencelog/internal/ledger"
 	"github.com/evidencelog/evidencelog/internal/streak"
 	"github.com/evidencelog/evidencelog/internal/streak/proved"
 	"github.com/evidencelog/evidencelog/statement"
@@ -44,6 +45,9 @@ func Streak(w io.Writer, r proved.Report, issuers []*statement.Key) error {
 		s.row("Gate", "closed: it opens after %d days in a row, %d more", streak.GateDays, streak.GateDays-r.Current)
 	default:
 		s.row("Gate", "closed: these days are unwitnessed, and it never opens under \"quorum none\"")
+	}
+	if r.Witnessed && ledger.Date(r.WitnessedAt) < r.Today.Date {
+		s.row("Note", "the checkpoint is from before today: if this is an old copy, the log may have sealed more days")
 	}
 	for _, check := range r.NotChecked {
 		s.row("Not checked", "%s: %s", check, unchecked[check])
