@@ -61,7 +61,16 @@ func (b *Bundle) Rows(ctx context.Context, name string, visit func(*Row) error) 
 	if !slices.Contains(recordFiles, name) {
 		return fmt.Errorf("%q is not one of a bundle's files of records", name)
 	}
-	return b.newScan(ctx, nil).file(name, func(r io.Reader) error { return readRows(name, r, visit) })
+	return b.Stream(ctx, name, func(r io.Reader) error { return readRows(name, r, visit) })
+}
+
+// Stream calls read with a file that the manifest lists, such as one under source/.
+// The bytes are known to match the manifest only once Stream has returned nil.
+func (b *Bundle) Stream(ctx context.Context, name string, read func(io.Reader) error) error {
+	if _, listed := b.Manifest.Files[name]; !listed {
+		return &Fault{File: name, Detail: "is not listed in the manifest"}
+	}
+	return b.newScan(ctx, nil).file(name, read)
 }
 
 // strayFiles returns a fault for each file that should not be there.

@@ -17,7 +17,7 @@ import (
 )
 
 type scoreCommand struct {
-	Source      string   `arg:"" help:"What pack takes, or a bundle's folder."`
+	Source      string   `arg:"" help:"What pack takes, or a bundle's folder or zip."`
 	Out         string   `required:"" placeholder:"DIR" help:"Where to write the scored bundle. Several go in folders beneath it."`
 	Correctness []string `sep:"none" placeholder:"METRIC" help:"A metric of the run to take as correctness. Of several, their mean."`
 	Track       []string `placeholder:"AXIS" help:"Opt in to efficiency, recovery, refusal_appropriateness, tool_use_efficacy, plan_coherence or locale_fidelity."`
@@ -45,7 +45,8 @@ func (c scoreCommand) Run(ctx context.Context) (err error) {
 			return fmt.Errorf("--calibration %s: %w", c.Calibration, err)
 		}
 	}
-	if _, err := os.Stat(filepath.Join(c.Source, bundle.ManifestFile)); err == nil {
+	if b, err := bundle.Open(c.Source); err == nil { // of anything else, packing says what is wrong
+		b.Close()
 		if c.given() {
 			return errors.New("a bundle already says what its run was: drop the flags about the run, or score its source")
 		}

@@ -124,6 +124,7 @@ func TestBundlesAsDesktopsZipThem(t *testing.T) {
 	}
 	proctest.Output(t, l.Dir, "evidence", "submit", run, "--policy", "policy", "--key", "issuer.key")
 	dir := l.File("example.bundle")
+	proctest.Output(t, l.Dir, "evidence", "score", dir, "--out", "scored")
 	for name, zipped := range map[string]string{
 		"Finder, the folder":   zipOf(t, dir, "my run/", "my run/", "my run/.DS_Store", "__MACOSX/._my run", "__MACOSX/my run/._manifest.json"),
 		"Finder, its files":    zipOf(t, dir, "", "__MACOSX/._manifest.json"),
@@ -132,6 +133,8 @@ func TestBundlesAsDesktopsZipThem(t *testing.T) {
 		"Compress-Archive":     zipOf(t, dir, `run\`),
 	} {
 		saveText(t, l.File(name+".zip"), zipped)
+		// An --out that holds another bundle is refused, so each zip must score as the folder did.
+		proctest.Output(t, l.Dir, "evidence", "score", name+".zip", "--out", "scored")
 		proctest.Output(t, l.Dir, "evidence", "verify", name+".zip", "--policy", "policy", "--issuer", "issuer.pub")
 		proctest.Output(t, l.Dir, "evidence", "submit", name+".zip", "--policy", "policy", "--key", "issuer.key")
 		proctest.Output(t, l.Dir, "evidence", "verify", name+".receipt.json", "--bundle", name+".zip", "--policy", "policy", "--issuer", "issuer.pub")

@@ -96,7 +96,7 @@ func accuracy(values, references column) Accuracy {
 // admit says why the calibration, which may be nil, does not let these judges
 // score a run in phase 1 or later.
 func (c *Calibration) admit(judges []string, runTime time.Time) error {
-	const remedy = "; or score it with --phase 0"
+	const remedy = "; or score the run's source with --phase 0"
 	if c == nil {
 		return fmt.Errorf("from phase 1 on, a run with judges needs --calibration: a bundle of %d seeds or more, at most 14 days old"+remedy, minSeeds)
 	}

@@ -82,7 +82,7 @@ func (r *Report) WriteText(out io.Writer) error {
 		}
 	}
 	if len(r.unused) > 0 {
-		fmt.Fprintf(w, "\nCorrectness is an exact match with the target. --correctness takes one of the run's metrics instead: %.300s\n", cli.Safe(strings.Join(r.unused, "; ")))
+		fmt.Fprintf(w, "\nCorrectness is an exact match with the target, where there is one. --correctness takes one of the run's metrics instead: %.300s\n", cli.Safe(strings.Join(r.unused, "; ")))
 	}
 	if len(r.Agreement) > 0 {
 		fmt.Fprintln(w, "\nJUDGED\tJUDGES\tKRIPPENDORFF'S ALPHA")

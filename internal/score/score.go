@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -40,7 +41,7 @@ func (o Options) Validate() error {
 	return nil
 }
 
-// Bundle scores the bundle in the folder source, and writes the result to out.
+// Bundle scores the bundle at source, a folder or a zip, and writes the result to out.
 // The same bundle and options give the same ID.
 func Bundle(ctx context.Context, source, out string, o Options) (*Report, error) {
 	if err := o.Validate(); err != nil {
@@ -51,8 +52,8 @@ func Bundle(ctx context.Context, source, out string, o Options) (*Report, error)
 		return nil, err
 	}
 	defer b.Close()
-	if b.Dir == "" {
-		return nil, errors.New("unzip the bundle first")
+	if b.Dir != "" && isBeneath(out, b.Dir) {
+		return nil, errors.New("it lies inside the bundle, which would then fail to verify: choose another --out")
 	}
 	unscored, err := b.Check(ctx, o.Progress)
 	if err != nil {
@@ -84,7 +85,7 @@ func Bundle(ctx context.Context, source, out string, o Options) (*Report, error)
 		return nil, err
 	}
 	defer w.Abort()
-	if err := copyRun(w, b, o.Calibration); err != nil {
+	if err := copyRun(ctx, w, b, o.Calibration); err != nil {
 		return nil, err
 	}
 	if err := writeScores(ctx, w, b, axes); err != nil {
@@ -102,17 +103,25 @@ func Bundle(ctx context.Context, source, out string, o Options) (*Report, error)
 	return r, nil
 }
 
+// isBeneath reports whether dir is one of the folders above path.
+func isBeneath(path, dir string) bool {
+	top, _ := os.Stat(dir)
+	path, _ = filepath.Abs(path)
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		if info, _ := os.Stat(parent); os.SameFile(info, top) {
+			return true
+		}
+	}
+	return false
+}
+
 // copyRun copies all but the scores and the attribution, byte for byte.
-func copyRun(w *bundle.Writer, b *bundle.Bundle, c *Calibration) error {
+func copyRun(ctx context.Context, w *bundle.Writer, b *bundle.Bundle, c *Calibration) error {
 	for name := range b.Manifest.Files {
 		if name == bundle.ScoresFile || name == bundle.AttributionFile || name == calibrationFile {
 			continue
 		}
-		file, err := os.OpenInRoot(b.Dir, name)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(w.AddFile(name, file), file.Close()); err != nil {
+		if err := b.Stream(ctx, name, func(r io.Reader) error { return w.AddFile(name, r) }); err != nil {
 			return err
 		}
 	}

@@ -155,6 +155,12 @@ func TestScoringIsRepeatable(t *testing.T) {
 	equal(t, []string{first.Bundle, first.Bundle}, []string{again.Bundle, twice.Bundle})
 }
 
+func TestTheSourceIsNotWrittenInto(t *testing.T) {
+	source := everyFormula.pack(t)
+	_, err := Bundle(t.Context(), source, filepath.Join(source, "new", "scored"), Options{})
+	refused(t, err, "inside the bundle")
+}
+
 func TestCorrectnessFromMetrics(t *testing.T) {
 	r := run{
 		inputs: `{"sample":"a","input":"","target":"x"}`, outputs: `{"sample":"a","output":"x"}`,
