@@ -10,7 +10,6 @@ import (
 
 	"github.com/evidencelog/evidencelog/internal/runs"
 	"github.com/evidencelog/evidencelog/internal/stats/interval"
-	"github.com/evidencelog/evidencelog/statement"
 )
 
 // ErrGateClosed refuses a ranking on a log that has not yet earned one.
@@ -50,6 +49,7 @@ type Place struct {
 	Samples uint64   `json:"samples"`  // scored in its smallest run
 	Runs    []uint64 `json:"runs"`     // the indices of those pooled
 	LeftOut int      `json:"left_out"` // how many of its runs were not
+	Doubts
 }
 
 // Rank pools each subject's eligible runs and orders the subjects. Its only
@@ -58,25 +58,31 @@ func Rank(all []runs.Run, gateOpen bool, q Query) (*Ranking, error) {
 	if !gateOpen && !q.Preview {
 		return nil, ErrGateClosed
 	}
-	selected := runs.Rule{Suite: q.Suite, Basis: q.Basis, Object: q.object, Choose: mostShared}.Select(all)
+	rule := runs.Rule{Suite: q.Suite, Basis: q.Basis, Object: q.object, Choose: mostShared}
+	selected := rule.Select(all)
 	r := &Ranking{
 		Suite: q.Suite, Metric: q.Metric, Basis: selected.Basis, LowerIsBetter: q.LowerIsBetter,
 		GateOpen: gateOpen, Preview: q.Preview, LeftOut: selected.LeftOut,
 	}
-	bySubject, leftOut := map[string][]runs.Run{}, map[string]int{}
-	for _, run := range selected.Runs {
-		bySubject[run.Subject.Ref] = append(bySubject[run.Subject.Ref], run)
-	}
+	retracted, leftOut := retractedRuns(all, rule, selected.Basis), map[string]int{}
 	for _, run := range selected.LeftOut {
 		leftOut[run.Subject]++
 	}
-	for subject, own := range bySubject {
+	for subject, own := range bySubject(selected.Runs) {
 		place := pool(own, q.Metric)
-		place.LeftOut = leftOut[subject]
+		place.LeftOut, place.Doubts = leftOut[subject], doubts(own, retracted[subject], q.Metric)
 		r.Subjects = append(r.Subjects, place)
 	}
 	order(r.Subjects, q.LowerIsBetter)
 	return r, nil
+}
+
+func bySubject(all []runs.Run) map[string][]runs.Run {
+	own := map[string][]runs.Run{}
+	for _, r := range all {
+		own[r.Subject.Ref] = append(own[r.Subject.Ref], r)
+	}
+	return own
 }
 
 func (q Query) object(r runs.Run) runs.Reason {
@@ -112,10 +118,8 @@ func mostShared(eligible []runs.Run) (best runs.Basis) {
 // pool takes all versions of a subject together, or a new version for each run
 // would let its best run stand alone.
 func pool(own []runs.Run, metric string) Place {
-	p := Place{Subject: own[0].Subject.Ref, Samples: own[0].Scores[metric].N}
-	var scores []statement.Score
+	p := Place{Subject: own[0].Subject.Ref, Estimate: estimate(own, metric), Samples: own[0].Scores[metric].N}
 	for _, r := range own {
-		scores = append(scores, r.Scores[metric])
 		p.Samples = min(p.Samples, r.Scores[metric].N)
 		p.Runs = append(p.Runs, r.Index)
 		if r.Subject.Version != "" {
@@ -124,7 +128,6 @@ func pool(own []runs.Run, metric string) Place {
 	}
 	slices.Sort(p.Versions)
 	p.Versions = slices.Compact(p.Versions)
-	p.Estimate = interval.Pool(scores...)
 	return p
 }
 

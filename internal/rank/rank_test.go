@@ -105,3 +105,53 @@ func TestAClosedGateAllowsOnlyAPreview(t *testing.T) {
 		t.Errorf("%+v, %v", r, err)
 	}
 }
+
+func TestABackdatedLeafCannotTakeARunsPlace(t *testing.T) {
+	all := runstest.Append(runstest.Append(nil, "a", 0.9), "rival", 0.1)
+	all[1].Bundle, all[1].Issuer, all[1].IssuedAt = all[0].Bundle, "another lab", all[0].IssuedAt.AddDate(-1, 0, 0)
+	wantOrder(t, ranked(t, all, query), "1.a")
+}
+
+func TestARunLoggedPackedAndScoredCountsOnce(t *testing.T) {
+	all := runstest.Append(nil, "a", 0.5, 0.5, 0.5, 0.6, 0.5)
+	all[1].Scores["stability"] = statement.Score{Mean: 1, N: 1000}
+	for _, i := range []int{1, 3, 4} { // the third run is of another day
+		all[i].IssuedAt = all[0].IssuedAt
+	}
+	all[4].Issuer = "another lab"
+	if r := ranked(t, all, query); len(r.LeftOut) != 1 || r.LeftOut[0].Index != 0 || r.LeftOut[0].Reason != runs.Duplicate {
+		t.Errorf("left out: %+v", r.LeftOut)
+	}
+}
+
+func TestWhatCouldFlatterAMeanIsShown(t *testing.T) {
+	all := runstest.Append(nil, "retracts", 0.9, 0.2, 0.4, 0, 0)
+	for i := 1; i < len(all); i++ {
+		all[i].Barred = runs.Retracted
+	}
+	all[3].Attribution.Phase, all[4].Suite.Revision = 0, "2" // these would not have counted anyway
+	all = runstest.Append(all, "repeats", 0.2, 0.8, 0.8, 0.8)
+	all = runstest.Append(all, "constant", 0.4, 0.4)
+	all = runstest.Append(all, "skips", 0.01)
+	skips := all[len(all)-1].Scores
+	skips["tokens"], skips[runstest.Metric] = statement.Score{N: 1000}, statement.Score{Mean: 0.01, N: 700}
+
+	r := ranked(t, all, query)
+	if r.Subjects[0].Mean != 0.9 || math.Abs(r.Subjects[1].Mean-0.65) > 1e-12 {
+		t.Errorf("a caution changed a mean: %+v", r.Subjects)
+	}
+	var text strings.Builder
+	if err := r.WriteText(&text); err != nil {
+		t.Fatal(err)
+	}
+	want := `
+SUBJECT   CAUTION
+retracts  the mean is 0.5000 with its retracted runs (2)
+repeats   the mean is 0.5000 without the runs that repeat another's scores (2)
+skips     a run lacks this metric on 300 of its samples
+
+`
+	if !strings.Contains(text.String(), want) {
+		t.Errorf("got:\n%s\nwant:%s", &text, want)
+	}
+}

@@ -25,6 +25,7 @@ func (r *Ranking) WriteText(out io.Writer) error {
 		fmt.Fprintln(w, "Lower is better.")
 	}
 	r.writePlaces(w)
+	r.writeCautions(w)
 	if len(r.BrokenPlans) > 0 {
 		fmt.Fprintln(w, "\nBROKEN PLAN\tISSUER\tLEAF\tSTATE")
 	}
@@ -37,6 +38,16 @@ func (r *Ranking) WriteText(out io.Writer) error {
 	}
 	runs.WriteLeftOut(w, r.LeftOut)
 	return w.Flush()
+}
+
+func (r *Ranking) writeCautions(w io.Writer) {
+	heading := "\nSUBJECT\tCAUTION\n"
+	for _, p := range r.Subjects {
+		for _, caution := range p.Cautions() {
+			fmt.Fprintf(w, "%s%s\t%s\n", heading, cli.Safe(p.Subject), caution)
+			heading = ""
+		}
+	}
 }
 
 func (r *Ranking) writePlaces(w io.Writer) {

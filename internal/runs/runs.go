@@ -28,6 +28,9 @@ const (
 	NotComparable Reason = "not_comparable"
 )
 
+// ProbeSuite is the suite of the bundles that a probe saves, which are not evaluations.
+const ProbeSuite = "evidencelog-probe"
+
 // A Ref says which run is meant.
 type Ref struct {
 	Index    uint64    `json:"index"`
@@ -123,7 +126,8 @@ func (rule Rule) Select(all []Run) Selection {
 	s := Selection{Basis: rule.Basis}
 	var eligible []Run
 	counted := map[string]bool{}
-	for _, r := range slices.SortedFunc(slices.Values(all), byTime) {
+	// In the log's order, since an issuer chooses a leaf's time, and could put it before another's.
+	for _, r := range slices.SortedFunc(slices.Values(all), byIndex) {
 		if !rule.concerns(r) {
 			continue
 		}
@@ -134,6 +138,11 @@ func (rule Rule) Select(all []Run) Selection {
 		counted[r.Bundle] = true
 		eligible = append(eligible, r)
 	}
+	eligible, unscored := splitRescored(eligible)
+	for _, r := range unscored {
+		s.leaveOut(r, Duplicate)
+	}
+	slices.SortStableFunc(eligible, func(a, b Run) int { return a.IssuedAt.Compare(b.IssuedAt) })
 	if len(eligible) > 0 {
 		s.Basis = rule.Choose(eligible)
 	}
@@ -148,9 +157,7 @@ func (rule Rule) Select(all []Run) Selection {
 	return s
 }
 
-func byTime(a, b Run) int {
-	return cmp.Or(a.IssuedAt.Compare(b.IssuedAt), cmp.Compare(a.Index, b.Index))
-}
+func byIndex(a, b Run) int { return cmp.Compare(a.Index, b.Index) }
 
 func (rule Rule) concerns(r Run) bool {
 	return r.Suite.ID == rule.Suite && (rule.Subject == "" || r.Subject.Ref == rule.Subject)

@@ -39,6 +39,7 @@ func TestDemoTourWorksAndItsPagesAgreeWithTheCommands(t *testing.T) {
 	}
 	for i, place := range ranking.Subjects {
 		rows[i].shows(place.Subject, fmt.Sprintf("%.3f %.3f to %.3f", place.Mean, place.Interval.Low, place.Interval.High))
+		rows[i].shows(place.Cautions()...)
 		rows[i].first(".place").shows(fmt.Sprint(place.Rank))
 		rows[i].has(place.Tied, []string{"tie"}).has(place.Subject == ranking.BrokenPlans[0].Subject, []string{"broken plan"})
 	}

@@ -1,0 +1,89 @@
+package rank
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/evidencelog/evidencelog/internal/runs"
+	"github.com/evidencelog/evidencelog/internal/stats/interval"
+	"github.com/evidencelog/evidencelog/statement"
+)
+
+// Doubts measure what an issuer could have done to a mean within the rules. Each
+// also has honest causes, so none changes a rank.
+type Doubts struct {
+	WithRetracted  *OtherMean `json:"with_retracted,omitzero"`  // had its retracted runs counted
+	WithoutRepeats *OtherMean `json:"without_repeats,omitzero"` // had runs with all the same scores counted once
+	Unscored       uint64     `json:"unscored,omitzero"`        // the most samples that a run has no value for
+}
+
+// An OtherMean is the mean with some runs put in or taken out.
+type OtherMean struct {
+	Runs int     `json:"runs"`
+	Mean float64 `json:"mean"`
+}
+
+// doubts takes a subject's pooled runs, and those that would be but for a retraction.
+func doubts(own, retracted []runs.Run, metric string) (d Doubts) {
+	if len(retracted) > 0 {
+		d.WithRetracted = &OtherMean{len(retracted), estimate(slices.Concat(own, retracted), metric).Mean}
+	}
+	var distinct []runs.Run
+	seen := map[string]bool{}
+	for _, r := range own {
+		d.Unscored = max(d.Unscored, r.Samples-min(r.Samples, r.Scores[metric].N))
+		if key := scoresKey(r); !seen[key] {
+			seen[key], distinct = true, append(distinct, r)
+		}
+	}
+	if all, once := estimate(own, metric).Mean, estimate(distinct, metric).Mean; math.Abs(all-once) > 1e-9*max(1, math.Abs(all)) {
+		d.WithoutRepeats = &OtherMean{len(own) - len(distinct), once}
+	}
+	return d
+}
+
+func scoresKey(r runs.Run) string {
+	var key strings.Builder
+	for _, metric := range slices.Sorted(maps.Keys(r.Scores)) {
+		fmt.Fprintf(&key, "%q %.9g %d ", metric, r.Scores[metric].Mean, r.Scores[metric].N)
+	}
+	return key.String()
+}
+
+func estimate(pooled []runs.Run, metric string) interval.Estimate {
+	var scores []statement.Score
+	for _, r := range pooled {
+		scores = append(scores, r.Scores[metric])
+	}
+	return interval.Pool(scores...)
+}
+
+// retractedRuns returns, by subject, the runs that the rule would take on this
+// basis if nothing had been retracted.
+func retractedRuns(all []runs.Run, rule runs.Rule, basis runs.Basis) map[string][]runs.Run {
+	all, retracted := slices.Clone(all), map[uint64]bool{}
+	for i, r := range all {
+		if r.Barred == runs.Retracted {
+			all[i].Barred, retracted[r.Index] = "", true
+		}
+	}
+	rule.Choose = func([]runs.Run) runs.Basis { return basis }
+	return bySubject(slices.DeleteFunc(rule.Select(all).Runs, func(r runs.Run) bool { return !retracted[r.Index] }))
+}
+
+// Cautions gives each doubt as a phrase.
+func (d Doubts) Cautions() (phrases []string) {
+	if m := d.WithRetracted; m != nil {
+		phrases = append(phrases, fmt.Sprintf("the mean is %#.4g with its retracted runs (%d)", m.Mean, m.Runs))
+	}
+	if m := d.WithoutRepeats; m != nil {
+		phrases = append(phrases, fmt.Sprintf("the mean is %#.4g without the runs that repeat another's scores (%d)", m.Mean, m.Runs))
+	}
+	if d.Unscored > 0 {
+		phrases = append(phrases, fmt.Sprintf("a run lacks this metric on %d of its samples", d.Unscored))
+	}
+	return phrases
+}
