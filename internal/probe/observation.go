@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/runs"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
@@ -21,7 +22,7 @@ const (
 	observationFile   = "source/probe.json"
 	changelogFile     = "source/changelog"
 
-	suiteID       = "evidencelog-probe"
+	suiteID       = runs.ProbeSuite
 	suiteRevision = "1"
 )
 

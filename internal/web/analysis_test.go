@@ -113,3 +113,12 @@ func TestChartsTakeAnyFiniteScoresAndAnyNumberOfMetrics(t *testing.T) {
 		t.Errorf("16 metrics have %d and %d charts", len(first.all(".chart")), len(rest.all(".chart")))
 	}
 }
+
+func TestAProbeDoesNotBecomeTheDefaultSuite(t *testing.T) {
+	l := logtest.New(t, logtest.Options{Witnesses: 1})
+	webtest.OpenGate(l)
+	l.Add(l.Issuer, webtest.Run(1, "model", "arithmetic", "correctness", 0.7))
+	l.Add(l.Issuer, webtest.Run(2, "model", "evidencelog-probe", "answered", 1))
+	get(t, l, "/ranking").shows("--suite=arithmetic --metric=correctness")
+	get(t, l, "/subject?ref=model").shows("--suite=arithmetic")
+}

@@ -85,10 +85,10 @@ func (v *visit) subject() (_ Reply, err error) {
 	return v.render("subject", p.Ref, p)
 }
 
-// defaultSuite is that of the newest run with a score. A probe has none.
+// defaultSuite is that of the newest run with a score, probes aside.
 func defaultSuite(newestFirst []*statement.Summary) string {
 	for _, s := range newestFirst {
-		if len(s.Scores) > 0 {
+		if len(s.Scores) > 0 && s.Suite.ID != runs.ProbeSuite {
 			return s.Suite.ID
 		}
 	}
