@@ -40,13 +40,7 @@ type Fingerprint struct {
 // A Centroid is the mean of a probe's embeddings, each at length 1.
 type Centroid struct {
 	Mean []float64 `json:"mean"`
-
-	// Wording is how much of the mean's squared length is due to chance wording.
-	// Left in, it would set two probes of one model apart.
-	Wording float64 `json:"wording"`
 }
-
-func (c Centroid) length() float64 { return math.Sqrt(floats.Dot(c.Mean, c.Mean) - c.Wording) }
 
 // fingerprint embeds both probes' answers in one request, so that a change of
 // the embedding model cannot pass for a change of the one that is probed.
@@ -60,8 +54,8 @@ func (p *Prober) fingerprint(ctx context.Context, before, after Answers) (*Finge
 		return nil, unmeasured("%v", err)
 	}
 	half := len(vectors) / 2
-	f := &Fingerprint{p.EmbeddingModel, centroid(was, vectors[:half]), centroid(is, vectors[half:])}
-	lengths := f.Before.length() * f.After.length()
+	f := &Fingerprint{p.EmbeddingModel, centroid(vectors[:half]), centroid(vectors[half:])}
+	lengths := floats.Norm(f.Before.Mean, 2) * floats.Norm(f.After.Mean, 2)
 	if math.IsNaN(lengths) || lengths == 0 {
 		return nil, unmeasured("the embeddings have no common direction")
 	}
@@ -93,27 +87,10 @@ func paired(before, after Answers) (was, is Answers) {
 	return was, is
 }
 
-// centroid takes the answers' vectors in order, and scales them in place.
-func centroid(answers Answers, vectors [][]float64) Centroid {
+func centroid(vectors [][]float64) Centroid {
+	mean := make([]float64, len(vectors[0]))
 	for _, v := range vectors {
-		floats.Scale(1/floats.Norm(v, 2), v)
+		floats.AddScaled(mean, 1/floats.Norm(v, 2)/float64(len(vectors)), v)
 	}
-	c, all := Centroid{Mean: mean(vectors)}, float64(len(vectors))
-	for _, texts := range answers {
-		same, n := vectors[:len(texts)], float64(len(texts))
-		vectors = vectors[len(texts):]
-		middle := mean(same)
-		for _, v := range same {
-			c.Wording += n / max(n-1, 1) * math.Pow(floats.Distance(v, middle, 2)/all, 2)
-		}
-	}
-	return c
-}
-
-func mean(vectors [][]float64) []float64 {
-	m := make([]float64, len(vectors[0]))
-	for _, v := range vectors {
-		floats.AddScaled(m, 1/float64(len(vectors)), v)
-	}
-	return m
+	return Centroid{mean}
 }

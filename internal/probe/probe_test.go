@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
 
 	"github.com/evidencelog/evidencelog/internal/probe/openai"
 	"github.com/evidencelog/evidencelog/internal/probe/vendortest"
@@ -151,11 +152,30 @@ func TestTheDistanceLimit(t *testing.T) {
 	w.expect("unchanged quiet unmeasured quiet")
 }
 
-func TestWordingIsTakenOutOfTheLength(t *testing.T) {
-	// What two trials share is their dot product, here the cosine of 60°.
-	c := centroid(Answers{{"a", "b"}}, [][]float64{{2, 0}, {1, math.Sqrt(3)}})
-	if got := c.length() * c.length(); math.Abs(got-0.5) > 1e-12 {
-		t.Errorf("the squared length is %v", got)
+func TestTheDistanceIsThatOfTheMeanDirections(t *testing.T) {
+	w := newWatch(t)
+	w.expect(first)
+	// The last answers of the second probe are unrelated to all others, and longer.
+	embedUnrelated := func(answers int) {
+		w.Override(vendortest.Embeddings, func(w http.ResponseWriter, _ *http.Request) {
+			var data []string
+			for i := range 2 * Requests() {
+				vector := "[1,0]"
+				if i >= 2*Requests()-answers {
+					vector = "[0,7]"
+				}
+				data = append(data, fmt.Sprintf(`{"index":%d,"embedding":%s}`, i, vector))
+			}
+			fmt.Fprintf(w, `{"data":[%s]}`, strings.Join(data, ","))
+		})
+	}
+	for answers, outcome := range map[int]string{trials: quiet, trials + 2: "review quiet tripped quiet"} {
+		embedUnrelated(answers)
+		alike := float64(Requests() - answers)
+		got, want := *w.expect(outcome).Signals[fingerprint].Distance, 1-alike/math.Hypot(alike, float64(answers))
+		if math.Abs(got-want) > 1e-12 {
+			t.Errorf("with %d unrelated answers the distance is %v, want %v", answers, got, want)
+		}
 	}
 }
 
@@ -212,6 +232,9 @@ func TestStateThatCannotBeTrusted(t *testing.T) {
 	held, err := OpenState(w.dir)
 	must(t, err)
 	w.refused("another probe is using")
+	forked, err := unix.Dup(int(held.lock.Fd())) // as a child process holds it for a moment
+	must(t, err)
+	defer unix.Close(forked)
 	must(t, held.Close())
 	must(t, os.WriteFile(filepath.Join(w.dir, stateFile), []byte(`{"format":"evidencelog-probe-state-v2"}`), 0o666))
 	w.refused("upgrade")

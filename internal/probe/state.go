@@ -90,19 +90,23 @@ func OpenState(dir string) (*State, error) {
 		lock.Close()
 		return nil, fmt.Errorf("another probe is using %s, so wait for it or give another --state: %w", dir, err)
 	}
+	fresh := &State{Format: stateFormat, dir: dir, lock: lock}
 	s, err := ReadState(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		s = &State{Format: stateFormat, dir: dir}
+		return fresh, nil
 	} else if err != nil {
-		lock.Close()
+		fresh.Close()
 		return nil, err
 	}
 	s.lock = lock
 	return s, nil
 }
 
-// Close lets others open the state.
-func (s *State) Close() error { return s.lock.Close() }
+// Close lets others open the state. Closing alone would leave the lock with any
+// child process that has forked and not yet started its program.
+func (s *State) Close() error {
+	return errors.Join(unix.Flock(int(s.lock.Fd()), unix.LOCK_UN), s.lock.Close())
+}
 
 // Path returns where a saved bundle is.
 func (s *State) Path(saved Saved) string { return filepath.Join(s.dir, saved.Folder) }
