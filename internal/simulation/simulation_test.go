@@ -21,8 +21,16 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule; the rest count on from it")
 )
 
+// TestMain has -short run a tenth of the schedules, for the race detector.
+func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		*schedules, *postgresSchedules = (*schedules+9)/10, (*postgresSchedules+9)/10
+	}
+	debug.SetGCPercent(400)
+	m.Run()
+}
+
 func TestSchedules(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var mu sync.Mutex
 	var taken atomic.Int64
 	var workers sync.WaitGroup
