@@ -75,11 +75,12 @@ func (b *Bundle) Stream(ctx context.Context, name string, read func(io.Reader) e
 
 // strayFiles returns a fault for each file that should not be there.
 func (b *Bundle) strayFiles() []error {
-	faults := slices.Clone(b.contents.faults)
-	for _, name := range slices.Sorted(maps.Keys(b.contents.files)) {
-		if _, listed := b.Manifest.Files[name]; !listed && !slices.Contains(unlisted, name) {
-			faults = append(faults, &Fault{File: name, Detail: "is not listed in the manifest, so nothing vouches for it: move it out of the bundle"})
-		}
+	faults, strays := slices.Clone(b.contents.faults), maps.Clone(b.contents.files)
+	for _, name := range slices.AppendSeq(slices.Clone(unlisted), maps.Keys(b.Manifest.Files)) {
+		delete(strays, composed(name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(strays)) {
+		faults = append(faults, &Fault{File: name, Detail: "is not listed in the manifest, so nothing vouches for it: move it out of the bundle"})
 	}
 	return faults
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxEntries bounds the files and folders of a bundle.
@@ -21,7 +22,7 @@ var errTooManyEntries = fmt.Errorf("over the limit of %d files in a bundle: chec
 
 // contents are the files that were found, whatever the manifest says.
 type contents struct {
-	files  map[string]entry
+	files  map[string]entry // by composed name
 	names  names
 	faults []error // for what may be in no bundle
 }
@@ -75,7 +76,7 @@ func (c *contents) add(name string, mode fs.FileMode, e entry) {
 	} else if !mode.IsRegular() {
 		c.faults = append(c.faults, &Fault{File: name, Detail: "is a link or a device, and a bundle holds only plain files"})
 	} else {
-		c.files[name] = e
+		c.files[composed(name)] = e
 	}
 }
 
@@ -119,6 +120,9 @@ func isPlainName(name string) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) })
 }
 
+// composed gives one spelling to a name with accents, which macOS takes apart.
+func composed(name string) string { return norm.NFC.String(name) }
+
 // names is a set of plain names that differ in more than case.
 type names map[string]string
 
@@ -126,6 +130,7 @@ func (n names) add(name string) error {
 	if !isPlainName(name) {
 		return &Fault{File: name, Detail: "is not a plain path inside the bundle"}
 	}
+	name = composed(name)
 	folded := cases.Fold().String(name)
 	switch other, taken := n[folded]; {
 	case other == name:

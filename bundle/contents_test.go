@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/evidencelog/evidencelog/statement"
 )
 
 // vectorFiles returns a copy of the vector bundle that a test may change.
@@ -135,6 +137,18 @@ func TestZips(t *testing.T) {
 	} {
 		wantFault(t, checkOpened(Open(zipped(t, "", header))), want)
 	}
+}
+
+// Finder zips an é as an e and an accent.
+func TestNamesAsMacOSSpellsThem(t *testing.T) {
+	const composed, decomposed = "source/caf\u00e9.txt", "source/cafe\u0301.txt"
+	for packed, found := range map[string]string{composed: decomposed, decomposed: composed} {
+		dir := filepath.Join(t.TempDir(), "bundle")
+		must(pack(dir, packed, "text", statement.Attribution{}))
+		check(t, os.Rename(filepath.Join(dir, packed), filepath.Join(dir, found)), checkOpened(Open(dir)))
+	}
+	both := zipped(t, "", &zip.FileHeader{Name: composed}, &zip.FileHeader{Name: decomposed})
+	wantFault(t, checkOpened(Open(both)), "is there twice")
 }
 
 func TestBrokenZips(t *testing.T) {

@@ -24,7 +24,7 @@ type scan struct {
 func (b *Bundle) newScan(ctx context.Context, progress Progress) *scan {
 	s := &scan{Bundle: b, ctx: ctx, progress: progress}
 	for name := range b.Manifest.Files {
-		s.total += b.contents.files[name].size
+		s.total += b.contents.files[composed(name)].size
 	}
 	return s
 }
@@ -40,7 +40,7 @@ func (s *scan) Write(p []byte) (int, error) {
 // file hashes a file while parse reads any part of it, so that what is parsed is
 // what was hashed. A change to the file outranks a fault that parse found.
 func (s *scan) file(name string, parse func(io.Reader) error) error {
-	found, ok := s.contents.files[name]
+	found, ok := s.contents.files[composed(name)]
 	if !ok {
 		return &Fault{File: name, Detail: "is listed in the manifest, but missing"}
 	}
@@ -73,7 +73,7 @@ func (s *scan) file(name string, parse func(io.Reader) error) error {
 
 // changed returns the fault for a file that does not match the manifest.
 func (s *scan) changed(name string) error {
-	if s.onlyLineEndsChanged(s.contents.files[name], s.Manifest.Files[name]) {
+	if s.onlyLineEndsChanged(s.contents.files[composed(name)], s.Manifest.Files[name]) {
 		return &Fault{File: name, Detail: "its line ends were changed, as git does with core.autocrlf: " +
 			"put the line \"* -text\" in a .gitattributes above the bundle, and commit or check it out again; or pass it on as a zip"}
 	}

@@ -23,7 +23,7 @@ func listZip(path string) (*contents, io.Closer, error) {
 	}
 	z, err := zip.OpenReader(path)
 	if errors.Is(err, zip.ErrFormat) {
-		return nil, nil, errors.New("not a folder or a whole zip: if it is a zip, it was cut off, so copy it again")
+		return nil, nil, errors.New("not a bundle's folder or a whole zip: a run needs evidence pack first, and a zip that was cut off needs copying again")
 	} else if z == nil { // with an insecure path it opens, and add names the path
 		return nil, nil, err
 	}
