@@ -22,11 +22,11 @@ const maxLine = 64 << 20
 // more rows, so an importer need look at err only once for each record.
 type draft struct {
 	Packed
-	job    *job
-	staged string
-	writer *bundle.Writer
-	err    error
-	data   map[string]bundle.File // once finished
+	job      *job
+	staged   string
+	writer   *bundle.Writer
+	err      error
+	manifest bundle.Manifest // once finished
 
 	asked    questions
 	samples  map[[16]byte]struct{} // by a hash of the name

@@ -42,7 +42,7 @@ func (d *draft) finish(r run, paths ...string) error {
 	if err != nil {
 		return inFile(d.job.source.path, err)
 	}
-	d.ID, d.Summary, d.data = b.ID(), summary, data(b.Manifest)
+	d.ID, d.Summary, d.manifest = b.ID(), summary, b.Manifest
 	d.compare(r.headlines)
 	return b.Close()
 }
@@ -70,7 +70,7 @@ func (d *draft) warnOfCredential(path string) {
 // fillIn supplies what neither the source nor a flag gave.
 func (d *draft) fillIn(r *run) {
 	if flags := r.fillIn(); len(flags) > 0 {
-		d.warnf("the bundle says %q for what the run does not tell: set %s", unknown, strings.Join(flags, ", "))
+		d.warnf("the bundle says %q for what the run does not tell: set %s", Unknown, strings.Join(flags, ", "))
 	}
 	if r.created.IsZero() {
 		r.created = d.firstPacked()

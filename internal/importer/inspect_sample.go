@@ -166,7 +166,7 @@ func (s *inspectSample) writeToolEvents(t trial, events []inspectEvent) {
 	for _, e := range events {
 		if e.Event == "tool" {
 			t.toolEvent(bundle.ToolEvent{
-				Tool:      cmp.Or(str(e.Function), unknown),
+				Tool:      cmp.Or(str(e.Function), Unknown),
 				Arguments: s.resolve(e.Arguments),
 				Result:    s.resolve(e.Result),
 				Error:     str(member(e.Error, "message")),

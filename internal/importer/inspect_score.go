@@ -33,7 +33,7 @@ func (s *inspectSample) graders() map[string]map[string]inspectEvent {
 			if calls[scorer] == nil {
 				calls[scorer] = map[string]inspectEvent{}
 			}
-			calls[scorer][cmp.Or(str(e.Model), unknown)] = e
+			calls[scorer][cmp.Or(str(e.Model), Unknown)] = e
 		}
 	}
 	return calls
@@ -42,7 +42,7 @@ func (s *inspectSample) graders() map[string]map[string]inspectEvent {
 func (s *inspectSample) writeScore(t trial, scorer string, graders map[string]inspectEvent) {
 	score := s.Scores[scorer]
 	if grading, ok := score.Metadata.Grading.([]any); ok && len(grading) > 0 && len(graders) == 0 {
-		graders = map[string]inspectEvent{cmp.Or(str(member(grading[len(grading)-1], "model")), unknown): {}}
+		graders = map[string]inspectEvent{cmp.Or(str(member(grading[len(grading)-1], "model")), Unknown): {}}
 	}
 	values := splitScore(scorer, score.Value)
 	for _, metric := range slices.Sorted(maps.Keys(values)) {

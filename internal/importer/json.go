@@ -136,6 +136,8 @@ func (limit tooLong) Error() string {
 	return fmt.Sprintf("one record is over the limit of %d MiB", limit>>20)
 }
 
+var errCutOff = errors.New("it is cut off: let the run finish, or copy the file again")
+
 // explain puts the usual faults of a JSON file in words for its owner.
 func explain(err error) error {
 	var long tooLong
@@ -145,7 +147,7 @@ func explain(err error) error {
 	case errors.As(err, &long):
 		return long
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return errors.New("it is cut off: let the run finish, or copy the file again")
+		return errCutOff
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return errors.New("it is not UTF-8 or UTF-16: save it as UTF-8")
 	case errors.As(err, &syntax):

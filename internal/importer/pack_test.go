@@ -105,6 +105,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 	wantRefusal(t, t.TempDir(), Options{}, "it holds no run")
 	wantRefusal(t, packOne(t, runs+"inspect.json", Options{}).Path, Options{}, "it is a bundle already")
 	wantRefusal(t, files{"a.json": inspect, "b.json": promptfoo[:2000]}.folder(t), Options{}, "b.json: it is cut off")
+	wantRefusal(t, files{"a.json": inspect, lmResult: read(runs, "lm-eval", lmResult)[:60]}.folder(t), Options{}, lmResult+": it is cut off")
 }
 
 func TestPackingAgain(t *testing.T) {
@@ -127,10 +128,7 @@ func TestPackingAgain(t *testing.T) {
 	relabelled, later := described, described
 	relabelled.Phase, later.Now = new(uint64(1)), now.Add(time.Hour)
 
-	draft, first := must(pack("rows", relabelled)), must(pack("rows", described))
-	if first.ID == draft.ID || first.Kept {
-		t.Error("other labels did not replace a bundle that was not logged")
-	}
+	first := must(pack("rows", described))
 	refused("inspect.json", described, "another run")
 	refused("promptfoo.json", described, "cannot take others")
 	for _, attached := range []string{bundle.ReceiptFile, bundle.SignaturesFile} {
@@ -143,9 +141,48 @@ func TestPackingAgain(t *testing.T) {
 	}
 	files{bundle.ScoresFile: ""}.writeTo(t, out)
 	refused("rows", described, "scores.ndjson: has changed")
+}
 
-	if _, err := Pack(t.Context(), runs+"rows", files{"thesis.txt": "mine"}.folder(t), described); err == nil || !strings.Contains(err.Error(), "is not a bundle") {
-		t.Errorf("into a folder in use: %v", err)
+// An attestation, a zip or a lost reply can leave an ID in a log with no receipt in its bundle.
+func TestRelabellingKeepsTheOldBundle(t *testing.T) {
+	source := saved(t, "run.json", read(runs, "inspect.json"))
+	dir, out := filepath.Dir(source), BundlePath(source)
+	old := must(Pack(t.Context(), source, out, Options{}))[0]
+	relabelled := must(Pack(t.Context(), source, out, Options{Subject: statement.Subject{Ref: "alias"}}))[0]
+	checkBundle(t, relabelled)
+	aside := must(filepath.Glob(filepath.Join(dir, ".*", "run.bundle")))
+	if len(aside) != 1 || relabelled.ID == old.ID {
+		t.Fatalf("the old bundle is at %q", aside)
+	}
+	old.Path = aside[0]
+	checkBundle(t, old)
+	wantWarnings(t, relabelled, old.Path)
+	if _, bundles, err := Find(dir); err != nil || len(bundles) > 0 {
+		t.Errorf("submitting the folder would log %q: %v", bundles, err)
+	}
+
+	// Else submit would publish the name that the alias was to hide.
+	_, err := Pack(t.Context(), source, out, Options{Phase: new(uint64(1))})
+	if err == nil || !strings.Contains(err.Error(), `--subject "alias"`) {
+		t.Errorf("packed again without the flag: %v", err)
+	}
+	checkBundle(t, relabelled)
+}
+
+func TestPackingIntoAFolderThatIsThere(t *testing.T) {
+	for _, name := range []string{"thesis.txt", ".gitkeep"} {
+		if _, err := Pack(t.Context(), runs+"rows", files{name: "mine"}.folder(t), described); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("beside %s: %v", name, err)
+		}
+	}
+	source := must(filepath.Abs(runs + "rows"))
+	t.Chdir(files{".DS_Store": ""}.folder(t))
+	for _, kept := range []bool{false, true} {
+		packed, err := Pack(t.Context(), source, ".", described)
+		if err != nil || packed[0].Kept != kept {
+			t.Fatalf("into the working folder: %+v, %v", packed, err)
+		}
+		checkBundle(t, packed[0])
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/evidencelog/evidencelog/bundle"
@@ -19,7 +18,10 @@ const stagePrefix = ".packing-"
 // newStage makes a hidden folder from which a rename can reach out, and makes
 // none of the folders on the way there.
 func newStage(out string) (string, error) {
-	dir := out
+	dir, err := filepath.Abs(out)
+	if err != nil {
+		return "", err
+	}
 	for (!isDir(dir) || isBundle(dir)) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
@@ -39,8 +41,14 @@ func (j *job) checkRoom(path string) error {
 	if errors.Is(err, fs.ErrNotExist) || isBundle(path) {
 		return nil
 	}
-	if err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") }) {
+	if err != nil {
 		return taken(path, "is there already, and is not a bundle")
+	}
+	for _, e := range entries {
+		// Any other file, even a hidden one, would make the bundle fail its check.
+		if !slices.Contains([]string{filepath.Base(j.stage), ".DS_Store", "Thumbs.db"}, e.Name()) {
+			return taken(path, fmt.Sprintf("is not a bundle, and already holds %q", e.Name()))
+		}
 	}
 	return nil
 }
@@ -78,8 +86,8 @@ func place(drafts []*draft) ([]Packed, error) {
 }
 
 // meetOld looks at any bundle that is at the draft's path. The same one is kept.
-// Another may be replaced only where that loses nothing: it holds the same rows
-// and files under other labels, and nobody has logged or signed it.
+// Another gives way only if it has no receipt or signature, and differs in
+// nothing but the labels that flags now ask for.
 func (d *draft) meetOld() error {
 	if !isBundle(d.Path) {
 		return nil
@@ -93,11 +101,19 @@ func (d *draft) meetOld() error {
 	case d.Kept:
 	case exists(filepath.Join(d.Path, bundle.ReceiptFile)), exists(filepath.Join(d.Path, bundle.SignaturesFile)):
 		return taken(d.Path, "holds another bundle, which was logged or signed")
-	case !maps.Equal(data(old.Manifest), d.data):
+	case !maps.Equal(data(old.Manifest), data(d.manifest)):
 		return taken(d.Path, "holds the bundle of another run")
 	}
-	if _, err := old.Check(d.job.ctx, d.job.progress("Checking")); err != nil {
+	summary, err := old.Check(d.job.ctx, d.job.progress("Checking"))
+	if err != nil {
 		return taken(d.Path, fmt.Sprintf("holds a bundle that fails its check (%v)", err))
+	}
+	was := OptionsOf(summary, old.Manifest.CreatedAt, old.Manifest.Plan).Labels()
+	now := OptionsOf(d.Summary, d.manifest.CreatedAt, d.manifest.Plan).Labels()
+	for n, flag := range d.job.options.Labels() {
+		if flag.Value == "" && was[n] != now[n] {
+			return fmt.Errorf("%s holds this run with %s: give that flag again, use that bundle as it is, or move it away", d.Path, was[n])
+		}
 	}
 	return nil
 }
@@ -114,19 +130,11 @@ func (d *draft) move() error {
 	case d.Kept:
 		return nil
 	case isBundle(d.Path):
-		return moveInto(d.Path, d.staged, bundle.AttributionFile)
-	case isDir(d.Path): // empty, and perhaps a mount point or the working folder
-		entries, err := os.ReadDir(d.staged)
-		if err != nil {
+		if err := d.setOldAside(); err != nil {
 			return err
 		}
-		var names []string
-		for _, entry := range entries {
-			if entry.Name() != bundle.ManifestFile {
-				names = append(names, entry.Name())
-			}
-		}
-		return moveInto(d.Path, d.staged, names...)
+	case isDir(d.Path): // empty, and perhaps a mount point or the working folder
+		return moveInto(d.Path, d.staged)
 	}
 	if err := os.MkdirAll(filepath.Dir(d.Path), 0o777); err != nil {
 		return err
@@ -134,14 +142,35 @@ func (d *draft) move() error {
 	return os.Rename(d.staged, d.Path)
 }
 
-// moveInto moves the names and then the manifest, which makes them a bundle.
-func moveInto(to, from string, names ...string) error {
-	for _, name := range append(names, bundle.ManifestFile) {
-		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
-			return err
+// setOldAside keeps the bundle at the draft's path whole, since its ID may be in
+// a log though it has no receipt: by an attestation, a zip or a lost reply. Its
+// new folder is hidden, so that submitting the parent does not log it.
+func (d *draft) setOldAside() error {
+	dir, err := os.MkdirTemp(filepath.Dir(d.Path), ".replaced-")
+	if err != nil {
+		return err
+	}
+	aside := filepath.Join(dir, filepath.Base(d.Path))
+	if err := os.Rename(d.Path, aside); err != nil {
+		os.Remove(dir)
+		return taken(d.Path, "holds this run under other labels")
+	}
+	d.warnf("it had other labels, and that bundle is now %s: remove it unless its ID was passed on", aside)
+	return nil
+}
+
+// moveInto moves a bundle's files. The manifest, which makes them a bundle, goes last.
+func moveInto(to, from string) error {
+	entries, err := os.ReadDir(from)
+	for _, e := range entries {
+		if err == nil && e.Name() != bundle.ManifestFile {
+			err = os.Rename(filepath.Join(from, e.Name()), filepath.Join(to, e.Name()))
 		}
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(from, bundle.ManifestFile), filepath.Join(to, bundle.ManifestFile))
 }
 
 func exists(path string) bool {

@@ -165,7 +165,7 @@ func (o *pfOutput) describe(c pfColumn) run {
 func (o *pfOutput) write(j *job, c pfColumn, path string) error {
 	found, name := o.describe(c), ""
 	if len(o.columns) > 1 {
-		name = safeName(cmp.Or(c.providerLabel, c.provider, unknown)) + "-" + found.subject.Version[:8]
+		name = safeName(cmp.Or(c.providerLabel, c.provider, Unknown)) + "-" + found.subject.Version[:8]
 	}
 	d, err := j.begin(name)
 	if err != nil {

@@ -111,7 +111,7 @@ func (r *pfResult) writeVerdicts(t trial) {
 			continue
 		}
 		metric := pfMetric(cmp.Or(str(c.Assertion["metric"]), kind))
-		judge := cmp.Or(pfProviderID(c.Assertion["provider"]), pfProviderID(r.Test.Options.Provider), unknown)
+		judge := cmp.Or(pfProviderID(c.Assertion["provider"]), pfProviderID(r.Test.Options.Provider), Unknown)
 		key := [2]string{metric, judge}
 		if seen[key]++; seen[key] > 1 {
 			metric += "/" + strconv.Itoa(seen[key])

@@ -10,8 +10,8 @@ import (
 	"github.com/evidencelog/evidencelog/statement"
 )
 
-// unknown stands for a required member that the source lacks.
-const unknown = "unknown"
+// Unknown stands for a required member that the source lacks.
+const Unknown = "unknown"
 
 // A run is what a source says of itself. What it does not say stays zero.
 type run struct {
@@ -43,7 +43,7 @@ func (r *run) fillIn() (flags []string) {
 		{&r.evaluator.ID, "--evaluator"}, {&r.evaluator.Version, "--evaluator-version"},
 	} {
 		if *required.member == "" {
-			*required.member, flags = unknown, append(flags, required.flag)
+			*required.member, flags = Unknown, append(flags, required.flag)
 		}
 	}
 	return flags
@@ -93,7 +93,7 @@ func (r run) check() error {
 		Evaluator:      r.evaluator,
 		Result:         cmp.Or(r.result, statement.ResultUnknown),
 		PlannedSamples: r.planned,
-		Attribution:    statement.Attribution{Phase: r.phase, JudgeMode: statement.JudgeNone, Comparability: cmp.Or(r.comparability, unknown)},
+		Attribution:    statement.Attribution{Phase: r.phase, JudgeMode: statement.JudgeNone, Comparability: cmp.Or(r.comparability, Unknown)},
 	}
 	err := summary.Validate()
 	if p, ok := errors.AsType[*statement.Problem](err); ok && flagOfField[p.Field] != "" {

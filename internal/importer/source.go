@@ -119,11 +119,11 @@ func isClutter(name string) bool {
 }
 
 // looksLikeRun is IsRun, and true also of a file that is named like a run but
-// is empty or unreadable, so that its loss is reported and not passed over.
+// is empty, cut off or unreadable, so that its loss is reported and not passed over.
 func looksLikeRun(path string) bool {
 	s, err := identify(path)
 	extension := strings.ToLower(filepath.Ext(path))
-	return err == nil || extension == ".eval" && !isDir(path) || extension == ".json" && (s == nil || !s.folder && s.size == 0)
+	return err == nil || extension == ".eval" && !isDir(path) || extension == ".json" && (s == nil || !s.folder && s.checkJSON() == errCutOff)
 }
 
 // isBundle tells a bundle from a folder where a harness keeps a manifest of its own.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/importer"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
@@ -21,9 +22,12 @@ func (i *Issuer) CompletePlan(ctx context.Context, p *statement.Plan, like strin
 		}
 	}
 	var missing []string
-	for _, l := range []label{{"--subject", p.Subject.Ref}, {"--suite", p.Suite.ID}, {"--suite-revision", p.Suite.Revision}, {"--metric", p.Metric}} {
-		if l.value == "" {
-			missing = append(missing, l.flag)
+	for _, l := range []importer.Label{
+		{Flag: "--subject", Value: p.Subject.Ref}, {Flag: "--suite", Value: p.Suite.ID},
+		{Flag: "--suite-revision", Value: p.Suite.Revision}, {Flag: "--metric", Value: p.Metric},
+	} {
+		if l.Value == "" {
+			missing = append(missing, l.Flag)
 		}
 	}
 	if len(missing) > 0 {
@@ -70,9 +74,9 @@ func chooseMetric(s *statement.Summary, asked string) (string, error) {
 // PlanFlags returns the flags with which a run counts toward a plan.
 func PlanFlags(id string, p *statement.Plan) []string {
 	flags := []string{"--plan", id}
-	for _, l := range scope(p.Subject, p.Suite) {
-		if l.value != "" {
-			flags = append(flags, l.flag, l.value)
+	for _, l := range importer.Scope(p.Subject, p.Suite) {
+		if l.Value != "" {
+			flags = append(flags, l.Flag, l.Value)
 		}
 	}
 	return flags

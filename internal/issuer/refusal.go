@@ -8,6 +8,7 @@ import (
 
 	"github.com/evidencelog/evidencelog/bundle"
 	"github.com/evidencelog/evidencelog/client"
+	"github.com/evidencelog/evidencelog/internal/importer"
 	"github.com/evidencelog/evidencelog/statement"
 	"github.com/evidencelog/evidencelog/verifier"
 )
@@ -94,8 +95,8 @@ func (i *Issuer) compareWithPlan(ctx context.Context, run *statement.Statement) 
 		return ""
 	}
 	var differences []string
-	plan, got := entry.Statement.Plan, scope(run.Bundle.Summary.Subject, run.Bundle.Summary.Suite)
-	for n, want := range scope(plan.Subject, plan.Suite) {
+	plan, got := entry.Statement.Plan, importer.Scope(run.Bundle.Summary.Subject, run.Bundle.Summary.Suite)
+	for n, want := range importer.Scope(plan.Subject, plan.Suite) {
 		if want != got[n] {
 			differences = append(differences, fmt.Sprintf("the plan has %s and the run has %s", want, got[n]))
 		}
