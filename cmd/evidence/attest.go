@@ -18,10 +18,12 @@ type attestCommand struct {
 	Out     string       `placeholder:"FILE" help:"A new file for the attestation (default: standard output)."`
 	Expires cli.Deadline `default:"90d" placeholder:"WHEN" help:"When it goes stale: a time, or a length of time (${default})."`
 
-	Metric         string   `group:"Where the bundle does not say:" placeholder:"NAME" help:"Which of several metrics is the score."`
-	Score          *float64 `group:"Where the bundle does not say:" placeholder:"X" help:"The score, if it has none."`
-	SubjectVersion string   `group:"Where the bundle does not say:" placeholder:"TEXT" help:"The subject's version."`
-	Artifact       string   `group:"Where the bundle does not say:" placeholder:"SHA256" help:"The hash of its weights or package."`
+	Metric           string   `group:"Where the bundle does not say:" placeholder:"NAME" help:"Which of several metrics is the score."`
+	Score            *float64 `group:"Where the bundle does not say:" placeholder:"X" help:"The score, if it has none."`
+	SubjectVersion   string   `group:"Where the bundle does not say:" placeholder:"TEXT" help:"The subject's version."`
+	Artifact         string   `group:"Where the bundle does not say:" placeholder:"SHA256" help:"The hash of its weights or package."`
+	SuiteRevision    string   `group:"Where the bundle does not say:" placeholder:"TEXT" help:"The suite's revision."`
+	EvaluatorVersion string   `group:"Where the bundle does not say:" placeholder:"TEXT" help:"The evaluator's version."`
 
 	ID         string `placeholder:"TEXT" help:"Its attestation_id (default: made from its content)."`
 	BattleID   string `placeholder:"TEXT" help:"Its battle_id (default: made from the bundle's ID)."`
@@ -46,13 +48,16 @@ func (c attestCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("%s already exists: give --out a new name", c.Out)
 	}
 	i, now := issuer.Issuer{Signer: signer, Progress: checkingProgress()}, time.Now()
-	document, err := i.Attest(ctx, c.Bundle, issuer.Attesting{
+	document, warning, err := i.Attest(ctx, c.Bundle, issuer.Attesting{
 		IssuedAt: now, ExpiresAt: c.Expires.From(now), Metric: c.Metric, Score: c.Score,
-		SubjectVersion: c.SubjectVersion, Artifact: bareHash(c.Artifact),
+		SubjectVersion: c.SubjectVersion, Artifact: bareHash(c.Artifact), SuiteRevision: c.SuiteRevision, EvaluatorVersion: c.EvaluatorVersion,
 		ID: c.ID, BattleID: c.BattleID, ReplayHash: bareHash(c.ReplayHash),
 	})
 	if err != nil {
 		return withExitCode(fmt.Errorf("%s: %w", c.Bundle, err))
+	}
+	if warning != "" {
+		cli.Notef("warning: %s: %s", c.Bundle, warning)
 	}
 	if c.Out == "" {
 		_, err = os.Stdout.Write(document)

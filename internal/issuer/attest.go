@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/importer"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
@@ -21,7 +22,7 @@ import (
 type Attesting struct {
 	IssuedAt, ExpiresAt time.Time
 
-	SubjectVersion, Artifact string
+	SubjectVersion, Artifact, SuiteRevision, EvaluatorVersion string
 
 	Metric string
 	Score  *float64 // for a bundle with no scores
@@ -30,24 +31,24 @@ type Attesting struct {
 }
 
 // Attest checks the bundle at path, and returns an attestation of it as
-// indented JSON, which is valid but not signed.
-func (i *Issuer) Attest(ctx context.Context, path string, given Attesting) ([]byte, error) {
+// indented JSON, which is valid but not signed, with any warning about it.
+func (i *Issuer) Attest(ctx context.Context, path string, given Attesting) (document []byte, warning string, err error) {
 	b, err := bundle.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	defer b.Close()
 	a, err := given.describe(b)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	summary, err := i.check(ctx, b)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	score, err := given.score(summary)
+	score, covered, err := given.score(summary)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	a.Evaluation.Score = statement.Number(strconv.FormatFloat(score, 'g', -1, 64))
 	issuedAt := given.IssuedAt.Truncate(time.Second)
@@ -56,13 +57,16 @@ func (i *Issuer) Attest(ctx context.Context, path string, given Attesting) ([]by
 	}
 	envelope, err := i.Signer.Sign(a, issuedAt)
 	if problem, ok := errors.AsType[*statement.Problem](err); ok && problem.Code == statement.MutableVersion {
-		return nil, fmt.Errorf("%w (if that is what the bundle says, pack the run again)", err)
+		return nil, "", fmt.Errorf("%w (if that is what the bundle says, pack the run again)", err)
 	} else if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	document := jsontext.Value(envelope.Payload)
-	err = document.Indent(jsontext.WithIndent("  "))
-	return append(document, '\n'), err
+	if all := max(summary.Samples, *cmp.Or(summary.PlannedSamples, new(uint64))); covered < all {
+		warning = fmt.Sprintf("the score covers only %d of %d samples, which an attestation cannot show", covered, all)
+	}
+	indented := jsontext.Value(envelope.Payload)
+	err = indented.Indent(jsontext.WithIndent("  "))
+	return append(indented, '\n'), warning, err
 }
 
 // describe returns all of an attestation but its score.
@@ -70,6 +74,9 @@ func (given Attesting) describe(b *bundle.Bundle) (*statement.Attestation, error
 	var missing []string
 	var contradictions []error
 	choose := func(flag, has, given string) string {
+		if has == importer.Unknown {
+			has = ""
+		}
 		if has == "" && given == "" {
 			missing = append(missing, flag)
 		} else if has != "" && given != "" && given != has {
@@ -90,9 +97,9 @@ func (given Attesting) describe(b *bundle.Bundle) (*statement.Attestation, error
 		Evaluation: statement.Evaluation{
 			BattleID:          cmp.Or(given.BattleID, "battle_"+b.ID()[:32]),
 			TaskSuiteID:       m.Suite.ID,
-			TaskSuiteRevision: m.Suite.Revision,
+			TaskSuiteRevision: choose("--suite-revision", m.Suite.Revision, given.SuiteRevision),
 			EvaluatorID:       m.Evaluator.ID,
-			EvaluatorVersion:  m.Evaluator.Version,
+			EvaluatorVersion:  choose("--evaluator-version", m.Evaluator.Version, given.EvaluatorVersion),
 			Result:            m.Result,
 			ReplayHash:        cmp.Or(given.ReplayHash, m.Files[bundle.OutputsFile].SHA256),
 			EvidenceHash:      b.ID(),
@@ -105,15 +112,16 @@ func (given Attesting) describe(b *bundle.Bundle) (*statement.Attestation, error
 	return a, errors.Join(contradictions...)
 }
 
-func (given Attesting) score(s *statement.Summary) (float64, error) {
+// score returns the score, and the number of samples whose rows give it.
+func (given Attesting) score(s *statement.Summary) (float64, uint64, error) {
 	switch {
 	case len(s.Scores) == 0 && given.Score == nil:
-		return 0, errors.New("the bundle has no scores: give --score")
+		return 0, 0, errors.New("the bundle has no scores: give --score")
 	case len(s.Scores) == 0:
-		return *given.Score, nil
+		return *given.Score, 0, nil
 	case given.Score != nil:
-		return 0, errors.New("the bundle has scores, so --score cannot set one: choose among them with --metric")
+		return 0, 0, errors.New("the bundle has scores, so --score cannot set one: choose among them with --metric")
 	}
 	metric, err := chooseMetric(s, given.Metric)
-	return s.Scores[metric].Mean, err
+	return s.Scores[metric].Mean, s.Scores[metric].N, err
 }
