@@ -35,7 +35,7 @@ func (f PackFlags) given() bool { return f != PackFlags{} }
 
 func (f PackFlags) options() importer.Options {
 	return importer.Options{
-		Subject:        statement.Subject{Ref: f.Subject, Version: f.SubjectVersion, Artifact: strings.TrimPrefix(strings.ToLower(f.Artifact), "sha256:")},
+		Subject:        statement.Subject{Ref: f.Subject, Version: f.SubjectVersion, Artifact: bareHash(f.Artifact)},
 		Suite:          statement.Suite{ID: f.Suite, Revision: f.SuiteRevision},
 		Evaluator:      statement.Evaluator{ID: f.Evaluator, Version: f.EvaluatorVersion},
 		Result:         statement.Result(strings.ToLower(f.Result)),
@@ -66,7 +66,7 @@ func (f PackFlags) packQuietly(ctx context.Context, source, out string) ([]impor
 		}
 		bar.Set64(done)
 	}
-	defer bar.Finish()
+	defer func() { bar.Finish() }() // whichever is the last
 	return importer.Pack(ctx, source, out, options)
 }
 
