@@ -23,10 +23,14 @@ type lease struct {
 
 func (l *Log) needsLease() bool { return l.config.Store.Shared() && len(l.witnesses) > 0 }
 
-// mayPublish reports whether the lease is free, this server's, or has run out.
+// mayPublish reports whether the lease is this server's, has run out, or is free
+// and the gap since any server's last round has passed.
 func (s *sequencer) mayPublish(head *records.Snapshot) bool {
-	if !s.needsLease() || head.Publisher == "" || head.Publisher == s.id {
+	if !s.needsLease() || head.Publisher == s.id {
 		return true
+	}
+	if head.Publisher == "" {
+		return s.config.Now().Sub(head.Published.SignedAt).Abs() >= s.config.CheckpointInterval
 	}
 	if s.lease.holder != head.Publisher || s.lease.checkpoint != head.Published.Note {
 		s.lease = lease{head.Publisher, head.Published.Note, time.Now()}

@@ -25,6 +25,10 @@ type round struct {
 	cosignatures []checkpoint.Cosignature // the publisher's alone
 }
 
+// overtakenBy reports whether another server has published more, after which
+// the witnesses refuse this round.
+func (r *round) overtakenBy(v *View) bool { return v.Size() > r.head.Size() }
+
 // A cosigned is a checkpoint that has met the quorum.
 type cosigned struct{ records.Published }
 
@@ -88,15 +92,13 @@ func (p *publisher) runRound(ctx context.Context) {
 	if len(p.witnesses) > 0 {
 		p.current.set(r)
 		if lastMinute(r.signedAt) {
-			for limit := time.After(lastMinuteWait); len(r.cosignatures) < len(p.witnesses) && p.hear(ctx, nil, limit); {
-			}
+			p.collect(ctx, r, lastMinuteWait, func() bool { return len(r.cosignatures) == len(p.witnesses) })
 		}
-		for limit := time.After(p.config.Timeout); p.cosign(r) == nil && p.hear(ctx, nil, limit); {
-		}
+		p.collect(ctx, r, p.config.Timeout, func() bool { return p.cosign(r) != nil })
 	}
 	c := p.cosign(r)
 	if c == nil {
-		if ctx.Err() == nil {
+		if ctx.Err() == nil && !r.overtakenBy(p.view.load()) {
 			p.config.Logger.Warn("no quorum", "size", head.Size(), "cosignatures", len(r.cosignatures))
 		}
 		return
@@ -104,6 +106,15 @@ func (p *publisher) runRound(ctx context.Context) {
 	p.metrics.rounds.Observe(time.Since(began).Seconds())
 	p.done, p.doneDate = r, c.Date
 	p.store(c)
+}
+
+// collect hears cosignatures until there are enough, or it is no use to wait.
+func (p *publisher) collect(ctx context.Context, r *round, limit time.Duration, enough func() bool) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for v := p.view.load(); ctx.Err() == nil && !enough() && !r.overtakenBy(v); v = p.view.load() {
+		p.hear(ctx, v.superseded, nil)
+	}
 }
 
 // hear takes one cosignature. It returns false if anything else happens first.

@@ -60,6 +60,10 @@ func (w *witness) serve(ctx context.Context, current *watched[*round], answers c
 		if ctx.Err() != nil {
 			return
 		}
+		if err != nil && w.log.follow(ctx) == nil && r.overtakenBy(w.log.view.load()) {
+			answered = r
+			continue
+		}
 		if w.report(err, pause == 0); err != nil {
 			pause.wait(ctx)
 			continue
