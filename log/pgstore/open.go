@@ -21,17 +21,35 @@ type Options struct {
 	// Create allows the table to be made where there is none. Without it, the
 	// error for that wraps [fs.ErrNotExist].
 	Create bool
+
+	// Alone has Open fail with [ErrInUse] if another process has the store open.
+	// It does not keep out one that comes later.
+	Alone bool
 }
 
+// ErrInUse is the error of [Options.Alone].
+var ErrInUse = errors.New("another process has the log's database open: stop every server first")
+
 // Every query goes by the primary key, whatever the planner has learned of a
-// table that was once small. The time-out frees the turn of a frozen server.
+// table that was once small. The time-outs free the turn of a frozen server, and
+// end a session that waits for the turn after its server has given up.
 const sessionSettings = `
 	SET plan_cache_mode = force_generic_plan;
 	SET enable_seqscan = off;
 	SET enable_bitmapscan = off;
 	SET jit = off;
 	SET client_min_messages = warning;
-	SET idle_in_transaction_session_timeout = '1500ms'`
+	SET idle_in_transaction_session_timeout = '1500ms';
+	SET lock_timeout = '10s';
+	` + joinUsers
+
+// Every session shares one advisory lock, which is not the turn's. To find itself
+// alone, one takes all of it for an instant, and waits for those that are closing.
+const (
+	usersLock = `(to_regclass('evidencelog')::oid::int, 0)`
+	joinUsers = `SELECT pg_advisory_lock_shared` + usersLock
+	beAlone   = `SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_xact_lock` + usersLock
+)
 
 const createTable = `CREATE TABLE IF NOT EXISTS evidencelog (key bytea PRIMARY KEY, value bytea NOT NULL)`
 
@@ -46,10 +64,10 @@ func Open(ctx context.Context, address string, o Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{writer: newWriter(config.ConnConfig.Copy())}
-	if err = s.writer.connect(ctx); err == nil {
-		err = prepare(ctx, s.writer.conn, o)
+	if err := s.writer.connect(ctx); err != nil {
+		return nil, fmt.Errorf("the log's database needs a host that is up and takes writes, and any password in PGPASSWORD or the URL: %w", err)
 	}
-	if err == nil {
+	if err = prepare(ctx, s.writer.conn, o); err == nil {
 		s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	}
 	if err != nil {
@@ -64,13 +82,21 @@ func prepare(ctx context.Context, conn *pgx.Conn, o Options) error {
 		return err
 	}
 	var exists bool
-	if err := conn.QueryRow(ctx, `SELECT to_regclass('evidencelog') IS NOT NULL`).Scan(&exists); err != nil || exists {
+	if err := conn.QueryRow(ctx, `SELECT to_regclass('evidencelog') IS NOT NULL`).Scan(&exists); err != nil {
 		return err
 	}
-	if !o.Create {
-		return fmt.Errorf("the database has no table evidencelog: %w", fs.ErrNotExist)
+	var err error
+	switch {
+	case !exists && !o.Create:
+		err = fmt.Errorf("the database has no table evidencelog: %w", fs.ErrNotExist)
+	case !exists:
+		_, err = conn.Exec(ctx, createTable+";"+joinUsers)
+	case o.Alone:
+		const lockNotAvailable = "55P03"
+		if _, err = conn.Exec(ctx, beAlone); code(err) == lockNotAvailable {
+			err = ErrInUse
+		}
 	}
-	_, err := conn.Exec(ctx, createTable)
 	return err
 }
 

@@ -59,11 +59,23 @@ func (s *Store) query(ctx context.Context, sql string, args ...any) ([]log.Recor
 
 // Commit implements [log.Store].
 func (s *Store) Commit(ctx context.Context, old log.Record, writes []log.Record) error {
-	return classify(s.writer.commit(ctx, old, writes))
+	return s.written(s.writer.commit(ctx, old, writes))
 }
 
 // TakeTurn implements [log.TurnTaker].
-func (s *Store) TakeTurn(ctx context.Context) (end func(), err error) { return s.writer.takeTurn(ctx) }
+func (s *Store) TakeTurn(ctx context.Context) (end func(), err error) {
+	end, err = s.writer.takeTurn(ctx)
+	return end, s.written(err)
+}
+
+// written has the readers connect again whenever the writer must, so that none
+// stays with a primary that has been replaced.
+func (s *Store) written(err error) error {
+	if err != nil && !errors.Is(err, log.ErrConflict) {
+		s.readers.Reset()
+	}
+	return classify(err)
+}
 
 // Shared implements [log.Store].
 func (s *Store) Shared() bool { return true }
@@ -84,8 +96,16 @@ func notNull(b []byte) []byte {
 
 func classify(err error) error {
 	const dataCorrupted, indexCorrupted = "XX001", "XX002"
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == dataCorrupted || e.Code == indexCorrupted) {
+	if c := code(err); c == dataCorrupted || c == indexCorrupted {
 		return fmt.Errorf("%w: %w", log.ErrDamaged, err)
 	}
 	return err
+}
+
+// code returns an error's SQLSTATE, if it has one.
+func code(err error) string {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return e.Code
+	}
+	return ""
 }

@@ -52,6 +52,24 @@ func TestFaults(t *testing.T) {
 		}
 	})
 
+	t.Run("alone", func(t *testing.T) {
+		url := server.NewDatabase()
+		for range 2 { // the store that made the table, and a later one
+			other := open(t, url)
+			if _, err := pgstore.Open(t.Context(), url, pgstore.Options{Alone: true}); !errors.Is(err, pgstore.ErrInUse) {
+				t.Fatal(err)
+			}
+			other.Close()
+		}
+		server.Await("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'", "0")
+		s, err := pgstore.Open(t.Context(), url, pgstore.Options{Alone: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer s.Close()
+		open(t, url)
+	})
+
 	t.Run("settings that lose commits", func(t *testing.T) {
 		url := server.NewDatabase()
 		for _, name := range []string{"fsync", "synchronous_commit"} {
@@ -119,6 +137,8 @@ func TestNoErrorHoldsThePassword(t *testing.T) {
 		"postgres://log:s3cret@" + address + "/db",
 		"postgres://log:s3cret@" + address + "/db?sslmode=never",
 		"postgres://log@" + address + "/db?password=s3cret&connect_timeout=soon",
+		"postgres://log@" + address + "/db?sslpassword=s3cret&connect_timeout=soon",
+		"postgres://log@" + address + "/db?Password=s3cret&connect_timeout=soon",
 		"postgres://127.0.0.1:1/s3cret@" + address + "/db",
 		"postgres://127.0.0.1:1?s3cret@" + address + "/db",
 		"postgres://127.0.0.1:1#s3cret@" + address + "/db",

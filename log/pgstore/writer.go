@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -35,11 +36,22 @@ func newWriter(config *pgx.ConnConfig) *writer {
 			w.warning = fmt.Errorf("the database warns: %s", n.Message)
 		}
 	}
+	// pgx dials again to cancel a query that it has given up. That would end a
+	// commit's wait for the standby, and show every server what a failover loses.
+	dial := config.DialFunc
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if ctx.Value(connecting{}) == nil {
+			return nil, errors.ErrUnsupported
+		}
+		return dial(ctx, network, address)
+	}
 	return w
 }
 
+type connecting struct{}
+
 func (w *writer) connect(ctx context.Context) (err error) {
-	w.conn, err = pgx.ConnectConfig(ctx, w.config)
+	w.conn, err = pgx.ConnectConfig(context.WithValue(ctx, connecting{}, true), w.config)
 	return err
 }
 
