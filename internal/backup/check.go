@@ -42,7 +42,7 @@ func (c *Checked) faultf(format string, args ...any) {
 // result; an error means that it could not tell.
 func Check(ctx context.Context, d *logdir.Dir, progress Progress) (Checked, error) {
 	c := &checker{policy: d.Policy, progress: progress}
-	store, err := d.OpenStore(ctx)
+	store, err := d.OpenStoreAlone(ctx)
 	if err == nil {
 		defer store.Close()
 		c.store = store

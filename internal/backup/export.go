@@ -14,6 +14,7 @@ import (
 	"github.com/evidencelog/evidencelog/internal/logdir"
 	"github.com/evidencelog/evidencelog/internal/records"
 	"github.com/evidencelog/evidencelog/internal/static"
+	"github.com/evidencelog/evidencelog/log/pgstore"
 )
 
 // Progress is told how far a stage of the work has come, in leaves or records.
@@ -72,7 +73,11 @@ func Export(ctx context.Context, d *logdir.Dir, c *static.Copy, url string) (Exp
 	if url != "" {
 		return exportServed(ctx, d, c, url)
 	}
-	store, err := d.OpenStore(ctx)
+	store, err := d.OpenStoreAlone(ctx)
+	stopped := err == nil
+	if errors.Is(err, pgstore.ErrInUse) {
+		store, err = d.OpenStore(ctx)
+	}
 	if errors.Is(err, syscall.EAGAIN) {
 		return exportServed(ctx, d, c, "")
 	} else if err != nil {
@@ -90,7 +95,7 @@ func Export(ctx context.Context, d *logdir.Dir, c *static.Copy, url string) (Exp
 		return Exported{}, err
 	}
 	e := Exported{From: u.From, Size: u.Size, Files: u.Files, Unpublished: head.Size() - u.Size}
-	e.Complete = e.Unpublished == 0 && !store.Shared()
+	e.Complete = stopped && e.Unpublished == 0
 	return e, nil
 }
 

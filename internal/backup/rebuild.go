@@ -12,7 +12,7 @@ import (
 // A commit ends at whichever of these it reaches first.
 const commitLeaves, commitBytes = 2048, 2 << 20
 
-// errRunning is for a shared store, which no lock keeps servers away from.
+// errRunning is for a shared store, on which a server may start at any time.
 var errRunning = errors.New("the store changed meanwhile, so a server is running on it: stop every server first")
 
 // A builder appends verified leaves to a store, with the code that the log uses.

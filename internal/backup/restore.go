@@ -32,8 +32,8 @@ type Restored struct {
 // writes nothing until the whole copy has passed an audit. If it is cut short
 // after that, the store is marked, and serves nothing until it is run again.
 func Restore(ctx context.Context, d *logdir.Dir, source string, now time.Time, progress Progress) (r Restored, err error) {
-	// A store that is there is locked from the start, so that a running log is noticed at once.
-	store, err := d.OpenStore(ctx)
+	// A store that is there is opened from the start, so that a running log is noticed at once.
+	store, err := d.OpenStoreAlone(ctx)
 	if err == nil {
 		defer store.Close()
 	} else if !errors.Is(err, logdir.ErrNoStore) {

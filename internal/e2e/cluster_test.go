@@ -235,9 +235,19 @@ func TestLogMovesBetweenStores(t *testing.T) {
 		}
 		receipts = append(receipts, again, l.Append())
 		checkReceiptsStand(t, l, receipts)
+		want := func(code int, text string, args ...string) {
+			t.Helper()
+			r := proctest.Run(t, l.Dir, "logserver", slices.Concat(args, []string{"--dir", "log"}, flags)...)
+			if r.Code != code || !strings.Contains(r.Stdout+r.Stderr, text) {
+				t.Fatalf("%s: got %+v, want %d and %q", args, r, code, text)
+			}
+		}
+		want(0, `"complete":false`, "export", "copy", "--json")
+		want(2, "another process", "check")
+		want(2, "another process", "restore", "copy")
 		l.Stop()
-		proctest.Output(t, l.Dir, "logserver", append([]string{"check", "--dir", "log"}, flags...)...)
-		proctest.Output(t, l.Dir, "logserver", append([]string{"export", "copy", "--dir", "log"}, flags...)...)
+		want(0, "is sound", "check")
+		want(0, `"complete":true`, "export", "copy", "--json")
 	}
 	remove := func(name string) {
 		if err := os.Rename(filepath.Join(l.Dir, "log", name), filepath.Join(l.Dir, name)); err != nil {

@@ -23,7 +23,16 @@ var ErrNoStore = errors.New("an old key never gets an empty tree")
 
 // OpenStore opens the log's store, which must exist.
 func (d *Dir) OpenStore(ctx context.Context) (log.Store, error) {
-	store, err := d.openStore(ctx, false)
+	return d.openExisting(ctx, pgstore.Options{})
+}
+
+// OpenStoreAlone is OpenStore for a log that must be stopped. Pebble always sees to that.
+func (d *Dir) OpenStoreAlone(ctx context.Context) (log.Store, error) {
+	return d.openExisting(ctx, pgstore.Options{Alone: true})
+}
+
+func (d *Dir) openExisting(ctx context.Context, o pgstore.Options) (log.Store, error) {
+	store, err := d.openStore(ctx, o)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s has the log's key but not its store, and %w: "+
 			"bring the store back with logserver restore, or make a new log with logserver init", d.Path, ErrNoStore)
@@ -32,16 +41,18 @@ func (d *Dir) OpenStore(ctx context.Context) (log.Store, error) {
 }
 
 // CreateStore opens the log's store, and makes an empty one if there is none.
-func (d *Dir) CreateStore(ctx context.Context) (log.Store, error) { return d.openStore(ctx, true) }
+func (d *Dir) CreateStore(ctx context.Context) (log.Store, error) {
+	return d.openStore(ctx, pgstore.Options{Create: true})
+}
 
-func (d *Dir) openStore(ctx context.Context, create bool) (store log.Store, err error) {
+func (d *Dir) openStore(ctx context.Context, o pgstore.Options) (store log.Store, err error) {
 	if d.database == "" {
-		store, err = pebblestore.Open(d.File(storeDir), pebblestore.Options{Create: create})
+		store, err = pebblestore.Open(d.File(storeDir), pebblestore.Options{Create: o.Create})
 	} else if _, statErr := os.Lstat(d.File(storeDir)); statErr == nil {
 		err = fmt.Errorf("%s is a store too, and one key must never sign two trees: to move the log to the database, "+
 			"export it, move that folder away, and run logserver restore --store", d.File(storeDir))
 	} else {
-		store, err = pgstore.Open(ctx, d.database, pgstore.Options{Create: create})
+		store, err = pgstore.Open(ctx, d.database, o)
 	}
 	if err != nil {
 		return nil, err
