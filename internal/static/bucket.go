@@ -137,6 +137,8 @@ func headers(path string) minio.PutObjectOptions {
 	o := minio.PutObjectOptions{
 		ContentType: "text/plain; charset=utf-8", CacheControl: "public, max-age=31536000, immutable",
 		DisableMultipart: true, SendContentMd5: true,
+		// Over plain HTTP it would sign in chunks, and some endpoints then serve "Content-Encoding: aws-chunked".
+		DisableContentSha256: true,
 	}
 	if strings.HasPrefix(path, "tile/") {
 		o.ContentType = "application/octet-stream"

@@ -40,6 +40,9 @@ func TestSeaweedFS(t *testing.T) {
 			if got := [2]string{response.Header.Get("Content-Type"), response.Header.Get("Cache-Control")}; got != want {
 				t.Errorf("%s: got %s and %q, want %q", path, response.Status, got, want)
 			}
+			if encoding := response.Header.Get("Content-Encoding"); encoding != "" {
+				t.Errorf("%s is said to be encoded as %s", path, encoding)
+			}
 		}
 		if _, _, err := place.Get(t.Context(), "tile/entries/000.p/10"); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("a filled tile's partial is still there: %v", err)
