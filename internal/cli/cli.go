@@ -67,12 +67,14 @@ func Main(name, description string, grammar any, options ...kong.Option) {
 	if errors.Is(err, ErrNotAccepted) {
 		os.Exit(exitRefused)
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", name, Safe(strings.ReplaceAll(err.Error(), "\n", "; ")))
+	fmt.Fprintf(os.Stderr, "%s: %s\n", name, Safe(oneLine.Replace(hidePasswords(err.Error(), os.Args[1:]))))
 	if errors.As(err, new(refusal)) {
 		os.Exit(exitRefused)
 	}
 	os.Exit(exitUnusable)
 }
+
+var oneLine = strings.NewReplacer(":\n\t", ": ", "\n\t", "; ", "\n", "; ")
 
 // usagePath names the command whose help explains a parse error.
 func usagePath(name string, err error) string {
