@@ -72,6 +72,7 @@ func TestChangedFiles(t *testing.T) {
 		"files lacks tool_events.ndjson":                         edit(ManifestFile, "tool_events", "other_events"),
 		`"../x": is not a plain path`:                            edit(ManifestFile, `"files":{`, `"files":{"../x":{},`),
 		"merkle_proof.json: is there twice":                      edit(ManifestFile, `"files":{`, `"files":{"merkle_proof.json":{},`),
+		"each of its files needs a size":                         edit(ManifestFile, `,"size":93}`, "}"),
 		"needs a size":                                           edit(ManifestFile, `"sha256":"04`, `"sha256":"`),
 		"over the limit of 16 MiB":                               edit(ManifestFile, `"result"`, strings.Repeat(" ", maxWholeFile)+`"result"`),
 	} {

@@ -54,7 +54,7 @@ func TestFaultyRecordsAreNamedAndLeaveNothing(t *testing.T) {
 		{ScoresFile, `{"sample":"a","metric":"m","value":null}`, "lacks value"},
 		{ScoresFile, `{"sample":"a","metric":"m","value":0,"value":1}`, "duplicate"},
 		{ScoresFile, `{"sample":"a","metric":"m","value":1,"trial":0}`, "counts from 1"},
-		{ScoresFile, `{"sample":"a","metric":"stability","value":1.5}`, "reserved axis"},
+		{ScoresFile, `{"sample":"a","metric":"stability","value":1.5}`, "line 1: stability is a reserved axis"},
 		{ScoresFile, `{"sample":"a","metric":"m\n","value":1}`, "scores.ndjson: a metric's name may not hold control"},
 		{ScoresFile, `{"sample":7.0,"metric":"m","value":1}`, "sample must be an integer or a string"},
 		{ScoresFile, `{"sample":"\ud800","metric":"m","value":1}`, "sample must be"},
