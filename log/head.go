@@ -16,6 +16,7 @@ type heads struct {
 	reading   chan struct{} // held while the store's head is being read
 	started   atomic.Uint64 // counts those reads
 	succeeded uint64        // the number of the last that succeeded
+	failing   atomic.Bool   // the last one failed, and not because its caller left
 
 	waiters atomic.Int64  // for a newer checkpoint
 	awaited chan struct{} // there is a new waiter
@@ -54,9 +55,12 @@ func (l *Log) reread(ctx context.Context) error {
 		return nil
 	}
 	number := l.head.started.Add(1)
-	ctx, cancel := context.WithTimeout(ctx, l.config.Timeout)
+	limited, cancel := context.WithTimeout(ctx, l.config.Timeout)
 	defer cancel()
-	head, err := l.head.load().Refresh(ctx)
+	head, err := l.head.load().Refresh(limited)
+	if ctx.Err() == nil {
+		l.head.failing.Store(err != nil)
+	}
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,8 @@ func (l *Log) Ready() error {
 		return h.refusal
 	case l.queue.closed.Load():
 		return errClosed
+	case l.head.failing.Load():
+		return errUnavailable
 	case !l.config.HasRoom():
 		return errNoRoom
 	}

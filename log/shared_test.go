@@ -1,22 +1,37 @@
 package log_test
 
 import (
+	"context"
+	"net"
 	"net/http"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/evidencelog/evidencelog/log"
+	"github.com/evidencelog/evidencelog/statement"
 )
 
-type sharedStore struct{ log.Store }
+// A sharedStore is one server's line to the store.
+type sharedStore struct {
+	log.Store
+	cut atomic.Bool
+}
 
-func (sharedStore) Shared() bool { return true }
+func (*sharedStore) Shared() bool { return true }
+
+func (s *sharedStore) Get(ctx context.Context, keys ...[]byte) ([][]byte, error) {
+	if s.cut.Load() {
+		return nil, net.ErrClosed
+	}
+	return s.Store.Get(ctx, keys...)
+}
 
 // A twin is one of the servers on a rig's store, with its own line to the witnesses.
 type twin struct {
 	*log.Log
 	rig      *rig
+	store    sharedStore
 	cut      atomic.Bool
 	requests atomic.Int64
 }
@@ -36,7 +51,7 @@ func (r *rig) withTwins(test func(a, b *twin)) {
 	a, b := &twin{rig: r}, &twin{rig: r}
 	for _, s := range []*twin{a, b} {
 		config := r.config
-		config.Store, config.Transport = sharedStore{store}, s
+		s.store.Store, config.Store, config.Transport = store, &s.store, s
 		s.Log = must(log.Open(r.t.Context(), config))
 		defer s.Close()
 		time.Sleep(time.Second + 2*config.CheckpointInterval)
@@ -85,6 +100,20 @@ func TestARoundThatAnotherServerOvertookIsGivenUp(t *testing.T) {
 			if a.add(); time.Since(began) > 100*time.Millisecond {
 				t.Errorf("the next receipt took %s", time.Since(began))
 			}
+		})
+	})
+}
+
+func TestAnIdleServerThatHasLostTheStoreIsNotReady(t *testing.T) {
+	withLog(t, 1, 1, func(t *testing.T, r *rig) {
+		r.withTwins(func(a, _ *twin) {
+			a.store.cut.Store(true)
+			time.Sleep(time.Second)
+			lost := a.Ready()
+			a.store.cut.Store(false)
+			time.Sleep(time.Second)
+			wantCode(t, lost, statement.Overloaded)
+			wantCode(t, a.Ready(), "")
 		})
 	})
 }
