@@ -89,7 +89,6 @@ func TestCheckFindsABitFlippedInAFile(t *testing.T) {
 	l := logtest.New(t, logtest.Options{})
 	fill(t, l, 300)
 	l.Stop()
-	wantSound(t, l) // which has also moved the write-ahead log into tables
 	tables := must(filepath.Glob(l.File("store/*.sst")))
 	if len(tables) == 0 {
 		t.Fatal("the store has no tables")

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/evidencelog/evidencelog/internal/orderedfs"
+	"github.com/evidencelog/evidencelog/internal/pebbleflush"
 )
 
 // The store's records.
@@ -158,21 +158,9 @@ func (h *heads) close() error {
 		defer h.locks[i].Unlock()
 	}
 	if !h.unavailable.Swap(true) {
-		h.flush()
+		pebbleflush.Try(h.db)
 	}
 	return errors.Join(h.db.Close(), h.dirLock.Close())
-}
-
-// flush moves the heads into tables, where a flipped bit is an error. In the last
-// record of the write-ahead log it would pass for a write cut short. The heads
-// are durable either way, so a full disk need not hold up the stop.
-func (h *heads) flush() {
-	if done, err := h.db.AsyncFlush(); err == nil {
-		select {
-		case <-done:
-		case <-time.After(10 * time.Second):
-		}
-	}
 }
 
 type pebbleLogger struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/evidencelog/evidencelog/internal/orderedfs"
+	"github.com/evidencelog/evidencelog/internal/pebbleflush"
 )
 
 // Options adjust a store. The zero value opens an existing one on the real disk.
@@ -57,6 +58,10 @@ func Open(dir string, o Options) (*Store, error) {
 		return nil, inUse(dir)
 	case err != nil:
 		return nil, fmt.Errorf("opening the store in %s: %w", dir, classify(err))
+	}
+	if o.Create {
+		// Pebble starts a new store's write-ahead log before it raises the format.
+		pebbleflush.Try(db)
 	}
 	return &Store{db: db}, nil
 }

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/evidencelog/evidencelog/internal/pebbleflush"
 	"github.com/evidencelog/evidencelog/log"
 )
 
@@ -22,6 +24,8 @@ type Store struct {
 	// commits makes the test of a condition and the write one step. It also keeps
 	// that test from seeing a batch whose sync has not ended, as readers can.
 	commits sync.Mutex
+
+	lastCommitted atomic.Bool // there has been a commit, and the last one succeeded
 }
 
 // Get implements [log.Store].
@@ -85,7 +89,10 @@ func (s *Store) Commit(_ context.Context, old log.Record, writes []log.Record) e
 	if err := s.expect(old); err != nil {
 		return err
 	}
-	return batch.Commit(pebble.Sync)
+	s.lastCommitted.Store(false) // a failure may not return
+	err := batch.Commit(pebble.Sync)
+	s.lastCommitted.Store(err == nil)
+	return err
 }
 
 func (s *Store) expect(old log.Record) error {
@@ -109,8 +116,13 @@ func (s *Store) expect(old log.Record) error {
 // Shared implements [log.Store]. Pebble locks its folder.
 func (s *Store) Shared() bool { return false }
 
-// Close implements [log.Store].
-func (s *Store) Close() error { return s.db.Close() }
+// Close implements [log.Store]. It leaves every commit where damage to it is an error.
+func (s *Store) Close() error {
+	if s.lastCommitted.Swap(false) {
+		pebbleflush.Try(s.db)
+	}
+	return s.db.Close()
+}
 
 func classify(err error) error {
 	if pebble.IsCorruptionError(err) {
