@@ -183,7 +183,7 @@ func (w *world) moveClocks(r *rand.Rand, place int) {
 // restoreBackup runs the log for a while on a copy that lacks a receipt's leaf.
 // The witnesses may be away, but none lies or forgets, which no log could survive.
 func (w *world) restoreBackup(r *rand.Rand, place int) {
-	if w.disk == nil || len(w.witnesses) == 0 && !w.hasCopy {
+	if w.disk == nil || len(w.witnesses) == 0 && !w.hasCopy && w.flaw != nobodyAsked {
 		return
 	}
 	w.mend(r, place)

@@ -70,19 +70,24 @@ const (
 	sound            flaw = ""
 	noSync           flaw = "the write-ahead log is never synced"
 	serveBeforeStore flaw = "a checkpoint is served before it is stored"
+	nobodyAsked      flaw = "an old backup starts with nobody to ask"
 )
 
+// TestFlawsAreFound also shows that the judge can find each promise broken.
 func TestFlawsAreFound(t *testing.T) {
-	for _, f := range []flaw{noSync, serveBeforeStore} {
+	for f, promises := range map[flaw][]int{noSync: {1, 2, 3, 4}, serveBeforeStore: {3}, nobodyAsked: {5}} {
 		t.Run(string(f), func(t *testing.T) {
-			for seed := range uint64(defaultSchedules) {
-				failures := simulate(t, seed, f).failures
-				if i := slices.IndexFunc(failures, func(s string) bool { return strings.HasPrefix(s, "promise") }); i >= 0 {
-					t.Logf("seed %d: %s", seed, failures[i])
-					return
+			for seed := uint64(0); seed < defaultSchedules && len(promises) > 0; seed++ {
+				for _, failure := range simulate(t, seed, f).failures {
+					if i := slices.IndexFunc(promises, func(n int) bool { return strings.HasPrefix(failure, fmt.Sprint("promise ", n)) }); i >= 0 {
+						t.Logf("seed %d: %s", seed, failure)
+						promises = slices.Delete(promises, i, i+1)
+					}
 				}
 			}
-			t.Error("every schedule passed")
+			if len(promises) > 0 {
+				t.Errorf("no schedule found these promises broken: %v", promises)
+			}
 		})
 	}
 }
