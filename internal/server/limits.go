@@ -57,7 +57,11 @@ func (l limits) bodyClaim(r *http.Request, limit int64) claim {
 // sender holds little.
 func (c *claim) readBody(what string, limit int64) ([]byte, error) {
 	tooLarge := func() error {
-		return &statement.Problem{Code: statement.TooLarge, Detail: fmt.Sprintf("the %s is over %d KiB", what, limit>>10)}
+		amount, unit := limit>>10, "KiB"
+		if limit >= 1<<20 {
+			amount, unit = limit>>20, "MiB"
+		}
+		return &statement.Problem{Code: statement.TooLarge, Detail: fmt.Sprintf("the %s is over %d %s", what, amount, unit)}
 	}
 	size := c.request.ContentLength
 	if size > limit {

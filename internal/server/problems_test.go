@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,13 +41,15 @@ func wantProblem(t *testing.T, a answer, code statement.Code) {
 
 func TestBadReads(t *testing.T) {
 	l, _ := twoDays(t)
+	vkey := l.Issuer.Key().String()
 	for code, paths := range map[statement.Code]string{
 		statement.BadRequest: `/tile/@ /tile/0/0 /tile/0/000.p/0 /tile/0/000.p/256 /tile/0/000.p/07 /tile/00/000 /tile/entries/@ /tile/0/x000/001 /tile/entries%2F000.p/1
 			/v1/entries/@ /v1/entries/-1 /v1/entries/01 /v1/entries/+1 /v1/entries/9223372036854775808 /v1/entries/@/tlog-proof
 			/v1/leaves/@ /v1/leaves/abcd /v1/proofs/inclusion/3/3 /v1/proofs/inclusion/0/0 /v1/proofs/inclusion/@/1
 			/v1/proofs/consistency/4/3 /v1/proofs/consistency/1/@ /v1/days/@ /v1/days/2026-9-6 /v1/days/2026-02-30 /v1/days/@/checkpoint
 			/v1/search?@=1 /v1/search?kind=@ /v1/search?limit=0 /v1/search?limit=1001 /v1/search?limit=@ /v1/search?after=-1
-			/v1/search?id=@&id=@ /v1/search?id=%@ /v1/streak?@=1`,
+			/v1/search?id=@&id=@ /v1/search?id=%@ /v1/streak?@=1
+			/v1/search?issuer=` + url.QueryEscape(vkey) + ` /v1/streak?issuer=` + url.QueryEscape(vkey) + ` /v1/streak?issuer=` + vkey,
 		statement.NotFound: `/@ /v1/@ /v1/entries /v1/batch /checkpoint/ /tile/0/000 /tile/0/000.p/8 /tile/0/001.p/1 /tile/1/000.p/1 /tile/entries/000
 			/v1/entries/7 /v1/entries/9223372036854775807 /v1/entries/7/tlog-proof /v1/leaves/` + logtest.Hash() + `
 			/v1/proofs/inclusion/0/8 /v1/proofs/consistency/7/8 /v1/proofs/inclusion?index=0&size=1

@@ -46,7 +46,7 @@ func parseSearch(r *http.Request) (q log.Query, err error) {
 		ID: values.Get("id"), Kind: statement.Kind(values.Get("kind")),
 	}
 	if q.Filter.Kind != "" && !slices.Contains(statement.Kinds(), q.Filter.Kind) {
-		return q, badRequest(fmt.Sprintf("kind must be one of %q", statement.Kinds()))
+		return q, badRequest(fmt.Sprintf("kind must be one of %s", statement.Kinds()))
 	}
 	if text := values.Get("after"); text != "" {
 		after, err := parseNumber("after", text)
@@ -58,7 +58,7 @@ func parseSearch(r *http.Request) (q log.Query, err error) {
 	if text := values.Get("limit"); text != "" {
 		limit, err := parseNumber("limit", text)
 		if err != nil || limit == 0 {
-			return q, badRequest("limit must be a number from 1")
+			return q, badRequest("limit must be from 1 to 1000")
 		}
 		q.Limit = int(limit)
 	}
@@ -75,6 +75,10 @@ func parseQuery(r *http.Request, names ...string) (url.Values, error) {
 	}
 	if err != nil {
 		return nil, badRequest("the query is not URL-encoded")
+	}
+	// The commands take a vkey here, which would match nothing. Unescaped, its pluses read as spaces.
+	if _, err := statement.ParseKey(strings.ReplaceAll(values.Get("issuer"), " ", "+")); err == nil {
+		return nil, badRequest("issuer is a name: give the part of the vkey before its first plus sign")
 	}
 	return values, nil
 }
