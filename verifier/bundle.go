@@ -76,7 +76,9 @@ func (j *judge) compare(b *bundle.Bundle) {
 		if !s.IssuedAt.Equal(b.Manifest.CreatedAt) {
 			j.add(BundleMismatch, "the statement's issued_at is not the manifest's created_at")
 		}
-		if s.Bundle.Plan != b.Manifest.Plan {
+		if s.Bundle.Summary == nil && b.Manifest.Plan != "" {
+			j.add(BundleMismatch, "the manifest names a plan, but only its digest was logged, so the log never counted the run toward that plan")
+		} else if s.Bundle.Plan != b.Manifest.Plan {
 			j.add(BundleMismatch, "the statement's plan is not the manifest's")
 		}
 		if j.Summary == nil {

@@ -137,6 +137,10 @@ func TestTheStatementsTimeAndPlanAreTheManifests(t *testing.T) {
 	expect(t, "made to look newer", verifyClaim(t, claim, b.Manifest.CreatedAt.Add(time.Second)), verifier.BundleMismatch)
 	claim.Plan = ""
 	expect(t, "its plan left out", verifyClaim(t, claim, b.Manifest.CreatedAt), verifier.BundleMismatch)
+
+	// Otherwise a run could boast of a plan that the log never counted it toward.
+	claim.Summary = nil
+	expect(t, "only its digest logged", verifyClaim(t, claim, b.Manifest.CreatedAt), verifier.BundleMismatch)
 }
 
 func TestADigestGetsItsResultFromTheBundle(t *testing.T) {
