@@ -76,10 +76,13 @@ func Main(name, description string, grammar any, options ...kong.Option) {
 
 var oneLine = strings.NewReplacer(":\n\t", ": ", "\n\t", "; ", "\n", "; ")
 
-// usagePath names the command whose help explains a parse error.
+// usagePath names the command whose help explains a parse error. A misspelt
+// command falls to the default one, whose help would not list the others.
 func usagePath(name string, err error) string {
-	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
-		return name + " " + parse.Context.Selected().Path()
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil {
+		if command := parse.Context.Selected(); command != nil && command != parse.Context.Model.DefaultCmd {
+			return name + " " + command.Path()
+		}
 	}
 	return name
 }
