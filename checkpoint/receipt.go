@@ -21,10 +21,6 @@ const (
 	maxPathLength   = 63
 )
 
-// ErrInclusion means that a receipt's path does not lead from its leaf to its
-// checkpoint's root.
-var ErrInclusion = errors.New("the path does not lead from the leaf to the checkpoint's root")
-
 // A Receipt proves that Leaf is entry Index of the tree that Note signs. It can
 // be trusted once [Policy.Open] accepts Note and [Receipt.VerifyInclusion] passes.
 type Receipt struct {
@@ -43,7 +39,7 @@ func (r *Receipt) LeafHash() Hash { return Hash(rfc6962.DefaultHasher.HashLeaf(r
 func (r *Receipt) VerifyInclusion() error {
 	c, leaf := r.Checkpoint, r.LeafHash()
 	if proof.VerifyInclusion(rfc6962.DefaultHasher, r.Index, c.Size, leaf[:], sliced(r.Path), c.Root[:]) != nil {
-		return ErrInclusion
+		return errors.New("the path does not lead from the leaf to the checkpoint's root")
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func checkFullestSeal(origin string, witnesses []checkpoint.Party) error {
 		Date: time.DateOnly, Start: largest, End: largest, Bundles: largest, Attestations: largest,
 		Checkpoint: note, Status: strings.Repeat("0", 64),
 	}
-	leaf, err := seal.Leaf()
+	leaf, err := ledger.OwnLeaf(&seal)
 	if err == nil && (len(leaf) > tiles.MaxEntrySize || len(witnesses) >= maxNoteSignatures) {
 		return fmt.Errorf("a seal with all %d of the policy's witnesses would have %d bytes, and the limits are %d witnesses and %d bytes: list fewer",
 			len(witnesses), len(leaf), maxNoteSignatures-1, tiles.MaxEntrySize)

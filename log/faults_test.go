@@ -13,6 +13,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/log/pebblestore"
@@ -115,7 +116,7 @@ func TestOneSubmitterGivesUpAndTheRestSucceed(t *testing.T) {
 
 func TestOpenRefuses(t *testing.T) {
 	withLog(t, 0, 0, func(t *testing.T, r *rig) {
-		empty := must(pebblestore.Open("empty", pebblestore.Options{Create: true, FS: vfs.NewMem()}))
+		empty := must(pebblestore.Open("empty", pebblestore.Options{Create: true, Disk: orderedfs.New(vfs.NewMem())}))
 		defer empty.Close()
 		otherKey, otherVkey := vectors.Key("other.example")
 		twinKey, twinVkey, _ := statement.GenerateKey(bytes.NewReader(make([]byte, 32)), vectors.Origin)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/internal/logtest"
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/log/pebblestore"
@@ -51,7 +52,7 @@ func withLog(t *testing.T, quorum, witnesses int, test func(*testing.T, *rig)) {
 			r.addPeer()
 		}
 		r.require(quorum)
-		store := must(pebblestore.Open("store", pebblestore.Options{Create: true, FS: r.disk}))
+		store := must(pebblestore.Open("store", pebblestore.Options{Create: true, Disk: orderedfs.New(r.disk)}))
 		check(errors.Join(log.Create(t.Context(), store, vectors.Origin, admin.Key()), store.Close()))
 		defer r.stop()
 		r.start()
@@ -77,7 +78,7 @@ func (r *rig) require(quorum int) {
 }
 
 func (r *rig) openStore() *hookedStore {
-	return &hookedStore{Store: must(pebblestore.Open("store", pebblestore.Options{FS: r.disk}))}
+	return &hookedStore{Store: must(pebblestore.Open("store", pebblestore.Options{Disk: orderedfs.New(r.disk)}))}
 }
 
 // start returns once the log has done all that it can without time passing.

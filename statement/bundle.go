@@ -1,6 +1,6 @@
 package statement
 
-import "slices"
+import "github.com/evidencelog/evidencelog/internal/methodology"
 
 // A Bundle logs an evidence bundle by its ID.
 type Bundle struct {
@@ -81,26 +81,8 @@ type Judging struct {
 // Ensemble reports whether there were at least 3 judges of 2 families.
 func (j Judging) Ensemble() bool { return j.Judges >= 3 && j.Families >= 2 }
 
-var (
-	coreAxes = []string{
-		"correctness", "spec_compliance", "code_quality", "stability", "robustness",
-		"evidence_groundedness", "evidence_traceability", "uncertainty_calibration",
-	}
-	trackAxes = []string{
-		"efficiency", "recovery", "refusal_appropriateness", "tool_use_efficacy", "plan_coherence", "locale_fidelity",
-	}
-)
-
-// CoreAxes returns the eight metrics on which every trial can be scored.
-func CoreAxes() []string { return slices.Clone(coreAxes) }
-
-// TrackAxes returns the six metrics that a suite may opt in to.
-func TrackAxes() []string { return slices.Clone(trackAxes) }
-
 // IsAxis reports whether a metric's name is reserved, so that its values lie from 0 to 1.
-func IsAxis(metric string) bool {
-	return slices.Contains(coreAxes, metric) || slices.Contains(trackAxes, metric)
-}
+func IsAxis(metric string) bool { return methodology.IsAxis(metric) }
 
 // Complete reports whether some metric covers every sample that was run or planned.
 func (s *Summary) Complete() bool {

@@ -71,17 +71,3 @@ func (l *Leaf) readSigner(vkey, signature string) (err error) {
 func (l *Leaf) Verify(s *Statement) bool {
 	return l.Signer != nil && l.Signer.name == s.Issuer && l.Signer.Verify(&l.Envelope)
 }
-
-// Leaf returns the log's first leaf.
-func (g *Genesis) Leaf() ([]byte, error) { return ownLeaf(KindGenesis, g) }
-
-// Leaf returns the leaf that seals the day.
-func (s *Seal) Leaf() ([]byte, error) { return ownLeaf(KindSeal, s) }
-
-func ownLeaf(kind Kind, body any) ([]byte, error) {
-	o, err := objectOf(body)
-	if err != nil {
-		return nil, err
-	}
-	return (&Leaf{Envelope: Envelope{Kind: kind, Payload: o.appendSorted(nil)}}).Bytes(), nil
-}

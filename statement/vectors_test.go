@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/evidencelog/evidencelog/internal/ledger"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/statement"
 )
@@ -55,9 +56,9 @@ func TestLeafVectorsAreReproduced(t *testing.T) {
 		var got []byte
 		switch kind {
 		case statement.KindGenesis:
-			got, err = s.Genesis.Leaf()
+			got, err = ledger.OwnLeaf(s.Genesis)
 		case statement.KindSeal:
-			got, err = s.Seal.Leaf()
+			got, err = ledger.OwnLeaf(s.Seal)
 		default:
 			if !leaf.Verify(s) {
 				t.Errorf("%s: the signature does not verify", kind)

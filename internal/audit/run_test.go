@@ -67,7 +67,7 @@ func TestNamesTheFirstBadLeaf(t *testing.T) {
 
 func TestGenesisOfAnotherLog(t *testing.T) {
 	l := fakelog.Empty(t)
-	leaf, _ := (&statement.Genesis{Origin: "other.example", Admin: l.Admin.Key()}).Leaf()
+	leaf, _ := ledger.OwnLeaf(&statement.Genesis{Origin: "other.example", Admin: l.Admin.Key()})
 	l.Append(leaf)
 	wantFailure(t, run(t, l.Publish().Client(), audit.Options{}), audit.BadLeaf)
 }

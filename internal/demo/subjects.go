@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/evidencelog/evidencelog/internal/methodology"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
@@ -22,7 +23,7 @@ var (
 )
 
 // A model is a made-up subject, with its true pass rate on each core axis, in
-// the order of statement.CoreAxes.
+// the order of methodology.CoreAxes.
 type model struct {
 	statement.Subject
 	rates [8]float64
@@ -45,7 +46,7 @@ type run struct {
 
 func (m model) run(random *rand.Rand, day int) run {
 	r := run{m, map[string]int{}}
-	for i, axis := range statement.CoreAxes() {
+	for i, axis := range methodology.CoreAxes() {
 		rate := m.rates[i]
 		if rate == unmeasured {
 			continue

@@ -55,7 +55,7 @@ func Empty(t testing.TB) *Log {
 
 // Start logs the genesis and the key of Issuer.
 func (l *Log) Start() *Log {
-	genesis, err := (&statement.Genesis{Origin: vectors.Origin, Admin: l.Admin.Key()}).Leaf()
+	genesis, err := ledger.OwnLeaf(&statement.Genesis{Origin: vectors.Origin, Admin: l.Admin.Key()})
 	l.must(err)
 	l.Append(genesis)
 	l.Admit(l.Issuer)
@@ -103,7 +103,7 @@ func (l *Log) AddSeal(seal *statement.Seal, lies ...func(*statement.Seal)) uint6
 	for _, lie := range lies {
 		lie(seal)
 	}
-	leaf, err := seal.Leaf()
+	leaf, err := ledger.OwnLeaf(seal)
 	l.must(err)
 	l.Now = l.Now.AddDate(0, 0, 1)
 	return l.Append(leaf)

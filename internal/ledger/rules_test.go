@@ -37,7 +37,7 @@ func entry(signer *statement.Signer, body statement.Body) *ledger.Entry {
 }
 
 func genesis() *ledger.Entry {
-	return must(ledger.ParseEntry(0, must((&statement.Genesis{Origin: vectors.Origin, Admin: signers[0].Key()}).Leaf())))
+	return must(ledger.ParseEntry(0, must(ledger.OwnLeaf(&statement.Genesis{Origin: vectors.Origin, Admin: signers[0].Key()}))))
 }
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }

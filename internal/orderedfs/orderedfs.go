@@ -15,6 +15,9 @@ import (
 // FS syncs a folder before a manifest's marker is made in it.
 type FS struct{ vfs.FS }
 
+// New wraps a file system.
+func New(fs vfs.FS) *FS { return &FS{fs} }
+
 // Create implements [vfs.FS].
 func (fs FS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	if strings.HasPrefix(fs.PathBase(name), "marker.manifest.") {

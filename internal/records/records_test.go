@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 	"github.com/evidencelog/evidencelog/internal/records"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/log"
@@ -42,7 +43,7 @@ type book struct {
 }
 
 func newBook(t *testing.T) *book {
-	store := must(pebblestore.Open("store", pebblestore.Options{Create: true, FS: vfs.NewMem()}))
+	store := must(pebblestore.Open("store", pebblestore.Options{Create: true, Disk: orderedfs.New(vfs.NewMem())}))
 	t.Cleanup(func() { check(store.Close()) })
 	check(log.Create(ctx, store, vectors.Origin, admin.Key()))
 	b := &book{Snapshot: must(records.Load(ctx, store)), store: store}

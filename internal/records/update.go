@@ -67,9 +67,9 @@ func (u *Update) Append(e *ledger.Entry) {
 	}
 }
 
-// AppendOwn judges and appends a leaf that the log has written itself.
-func (u *Update) AppendOwn(leaf interface{ Leaf() ([]byte, error) }) error {
-	data, err := leaf.Leaf()
+// AppendOwn judges and appends the [ledger.OwnLeaf] of a genesis or a seal.
+func (u *Update) AppendOwn(body any) error {
+	data, err := ledger.OwnLeaf(body)
 	if err != nil {
 		return err
 	}

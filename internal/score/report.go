@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/evidencelog/evidencelog/internal/cli"
+	"github.com/evidencelog/evidencelog/internal/methodology"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
@@ -49,7 +50,7 @@ func newReport(path, id string, s *statement.Summary, ruling ruling, o Options) 
 	for _, axis := range allAxes() {
 		score, scored := s.Scores[axis]
 		_, judged := s.Judging[axis]
-		switch wanted := slices.Contains(statement.CoreAxes(), axis) || slices.Contains(o.Tracks, axis); {
+		switch wanted := slices.Contains(methodology.CoreAxes(), axis) || slices.Contains(o.Tracks, axis); {
 		case scored:
 			r.Axes[axis] = score
 		case wanted && judged:
@@ -63,7 +64,7 @@ func newReport(path, id string, s *statement.Summary, ruling ruling, o Options) 
 	return r
 }
 
-func allAxes() []string { return slices.Concat(statement.CoreAxes(), statement.TrackAxes()) }
+func allAxes() []string { return slices.Concat(methodology.CoreAxes(), methodology.TrackAxes()) }
 
 // WriteText writes the report for a terminal.
 func (r *Report) WriteText(out io.Writer) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/evidencelog/evidencelog/bundle"
+	"github.com/evidencelog/evidencelog/internal/methodology"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
@@ -26,7 +27,7 @@ const calibrationFile = "source/calibration-bundle-id.txt"
 // Options say how to score.
 type Options struct {
 	Correctness []string // metrics whose mean is correctness
-	Tracks      []string // of statement.TrackAxes
+	Tracks      []string // of methodology.TrackAxes
 	Calibration *Calibration
 	Progress    bundle.Progress
 }
@@ -34,8 +35,8 @@ type Options struct {
 // Validate checks the options.
 func (o Options) Validate() error {
 	for _, track := range o.Tracks {
-		if !slices.Contains(statement.TrackAxes(), track) {
-			return fmt.Errorf("--track: %q is not one of %s", track, strings.Join(statement.TrackAxes(), ", "))
+		if !slices.Contains(methodology.TrackAxes(), track) {
+			return fmt.Errorf("--track: %q is not one of %s", track, strings.Join(methodology.TrackAxes(), ", "))
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/evidencelog/evidencelog/bundle"
-	"github.com/evidencelog/evidencelog/statement"
+	"github.com/evidencelog/evidencelog/internal/methodology"
 )
 
 // The axes that have a formula.
@@ -106,7 +106,7 @@ func (s *sheet) axes(correctnessFrom, tracks []string, judged table) (table, err
 		axisCalibration:  calibration(s.confidence, correct),
 	}
 	maps.DeleteFunc(axes, func(_ string, c column) bool { return len(c) == 0 })
-	for _, axis := range slices.Concat(statement.CoreAxes(), tracks) {
+	for _, axis := range slices.Concat(methodology.CoreAxes(), tracks) {
 		if means, ok := judged[axis]; ok {
 			axes[axis] = means
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/internal/audit"
 	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/log/pebblestore"
 	"github.com/evidencelog/evidencelog/statement"
@@ -129,7 +130,7 @@ func (j *judge) holdAgainst(v *log.View) error {
 	if err != nil {
 		return err
 	}
-	scratch := must(pebblestore.Open("audit", pebblestore.Options{Create: true, FS: vfs.NewMem()}))
+	scratch := must(pebblestore.Open("audit", pebblestore.Options{Create: true, Disk: orderedfs.New(vfs.NewMem())}))
 	defer scratch.Close()
 	var unwitnessed error
 	err = must(audit.Resume(ctx, scratch)).Advance(ctx, audit.Log{Policy: j.policy, Origin: head.Origin, Tree: tree}, audit.Hooks{Visit: func(l audit.Leaf) error {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/log/pebblestore"
 )
@@ -117,7 +118,7 @@ func (p *process) openStore(logger *slog.Logger) (log.Store, error) {
 	if p.disk == nil {
 		return p.connect()
 	}
-	return pebblestore.Open(storeDir, pebblestore.Options{FS: p.disk.mount(p), Logger: logger, Fatal: func(error) {
+	return pebblestore.Open(storeDir, pebblestore.Options{Disk: orderedfs.New(p.disk.mount(p)), Logger: logger, Fatal: func(error) {
 		p.crash(engineFatal)
 		runtime.Goexit()
 	}})

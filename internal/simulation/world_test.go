@@ -12,6 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/evidencelog/evidencelog/checkpoint"
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/log/pebblestore"
@@ -79,7 +80,7 @@ const storeDir = "store"
 // newLogDisk holds a log that has never been started.
 var newLogDisk = sync.OnceValue(func() *vfs.MemFS {
 	fs := vfs.NewCrashableMem()
-	store := must(pebblestore.Open(storeDir, pebblestore.Options{Create: true, FS: fs}))
+	store := must(pebblestore.Open(storeDir, pebblestore.Options{Create: true, Disk: orderedfs.New(fs)}))
 	check(log.Create(context.Background(), store, vectors.Origin, admin.Key()))
 	check(store.Close())
 	return fs.CrashClone(vfs.CrashCloneCfg{})
@@ -107,7 +108,7 @@ func (w *world) share(connect func() (log.Store, error)) {
 
 // shareMemory lets one Pebble stand for that database.
 func (w *world) shareMemory() {
-	store := must(pebblestore.Open(storeDir, pebblestore.Options{FS: newLogDisk().CrashClone(vfs.CrashCloneCfg{})}))
+	store := must(pebblestore.Open(storeDir, pebblestore.Options{Disk: orderedfs.New(newLogDisk().CrashClone(vfs.CrashCloneCfg{}))}))
 	shared := sharedStore{store, make(chan struct{}, 1)}
 	w.share(func() (log.Store, error) { return shared, nil })
 	w.cleanup = func() { check(store.Close()) }

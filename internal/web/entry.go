@@ -7,6 +7,7 @@ import (
 
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/internal/methodology"
 	"github.com/evidencelog/evidencelog/internal/stats/interval"
 	"github.com/evidencelog/evidencelog/internal/web/chart"
 	"github.com/evidencelog/evidencelog/statement"
@@ -75,7 +76,7 @@ func scoreRows(s *statement.Summary) (rows []scoreRow, unmeasured []string) {
 		}
 		rows = append(rows, row)
 	}
-	return rows, slices.DeleteFunc(statement.CoreAxes(), func(axis string) bool { return s.Scores[axis].N > 0 })
+	return rows, slices.DeleteFunc(methodology.CoreAxes(), func(axis string) bool { return s.Scores[axis].N > 0 })
 }
 
 type caveat struct{ Code, Meaning string }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/evidencelog/evidencelog/internal/methodology"
 	"github.com/evidencelog/evidencelog/internal/runs"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/statement"
@@ -159,7 +160,7 @@ func firstMetric(s *statement.Summary) string {
 	return slices.MinFunc(slices.Collect(maps.Keys(s.Scores)), byMetric)
 }
 
-var coreAxes = statement.CoreAxes()
+var coreAxes = methodology.CoreAxes()
 
 // byMetric puts the core axes first, in their own order, and the rest by name.
 func byMetric(a, b string) int {

@@ -22,8 +22,9 @@ type Options struct {
 	// error for that wraps [fs.ErrNotExist].
 	Create bool
 
-	// FS stands in for the disk.
-	FS vfs.FS
+	// Disk is for this module's own tests, which simulate one. Its type is internal,
+	// so that nothing here depends on the version of Pebble.
+	Disk *orderedfs.FS
 
 	// Logger gets Pebble's errors. The default is [slog.Default].
 	Logger *slog.Logger
@@ -43,11 +44,11 @@ func Open(dir string, o Options) (*Store, error) {
 	if o.Fatal == nil {
 		o.Fatal = func(error) { os.Exit(2) }
 	}
-	if o.FS == nil {
-		o.FS = vfs.Default
+	if o.Disk == nil {
+		o.Disk = orderedfs.New(vfs.Default)
 	}
 	// Pebble would make the folder before it found no store there.
-	if _, err := o.FS.Stat(dir); err != nil && !o.Create {
+	if _, err := o.Disk.Stat(dir); err != nil && !o.Create {
 		return nil, err
 	}
 	db, err := pebble.Open(dir, o.pebble())
@@ -77,7 +78,7 @@ func (inUse) Unwrap() error { return syscall.EAGAIN }
 func (o Options) pebble() *pebble.Options {
 	logger := logger{o}
 	p := &pebble.Options{
-		FS:               orderedfs.FS{FS: o.FS},
+		FS:               o.Disk,
 		Logger:           logger,
 		ErrorIfNotExists: !o.Create,
 

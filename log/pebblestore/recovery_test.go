@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/log/pebblestore"
 )
@@ -22,7 +23,7 @@ func TestPowerLossAtEachWriteOfARecovery(t *testing.T) {
 		return store
 	}
 	disk, record := vfs.NewCrashableMem(), log.Record{Key: []byte("key"), Value: []byte("value")}
-	store := open(pebblestore.Options{Create: true, FS: disk})
+	store := open(pebblestore.Options{Create: true, Disk: orderedfs.New(disk)})
 	defer store.Close()
 	if err := store.Commit(t.Context(), log.Record{Key: record.Key}, []log.Record{record}); err != nil {
 		t.Fatal(err)
@@ -31,17 +32,17 @@ func TestPowerLossAtEachWriteOfARecovery(t *testing.T) {
 	var mu sync.Mutex
 	var outcomes []*vfs.MemFS
 	recovering, dice := disk.CrashClone(vfs.CrashCloneCfg{}), rand.New(rand.NewPCG(1, 2))
-	open(pebblestore.Options{FS: errorfs.Wrap(recovering, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	open(pebblestore.Options{Disk: orderedfs.New(errorfs.Wrap(recovering, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for i := 0; i < 8 && op.Kind.ReadOrWrite() == errorfs.OpIsWrite; i++ {
 			outcomes = append(outcomes, recovering.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: dice}))
 		}
 		return nil
-	}))}).Close()
+	})))}).Close()
 
 	for _, outcome := range outcomes {
-		store := open(pebblestore.Options{FS: outcome})
+		store := open(pebblestore.Options{Disk: orderedfs.New(outcome)})
 		values, err := store.Get(t.Context(), record.Key)
 		if store.Close(); err != nil || string(values[0]) != "value" {
 			t.Fatalf("the record is %q: %v\n%s", values, err, outcome)

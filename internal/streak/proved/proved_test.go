@@ -13,6 +13,7 @@ import (
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/client"
 	"github.com/evidencelog/evidencelog/internal/fakelog"
+	"github.com/evidencelog/evidencelog/internal/ledger"
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/proctest"
 	"github.com/evidencelog/evidencelog/internal/streak"
@@ -175,7 +176,7 @@ func TestADayThatDoesNotCountSaysWhy(t *testing.T) {
 		}, "the one before it ends at"},
 		"a range that a decoy seal winds back": {func(l *fakelog.Log) {
 			end := uint64(len(l.Leaves)) - 2 // just before yesterday's bundle
-			l.Append(must((&statement.Seal{Date: "2020-01-01", End: end, Checkpoint: "none", Status: logtest.Hash()}).Leaf()))
+			l.Append(must(ledger.OwnLeaf(&statement.Seal{Date: "2020-01-01", End: end, Checkpoint: "none", Status: logtest.Hash()})))
 			l.NextDay(func(s *statement.Seal) { s.Start, s.Bundles = end, 1 })
 		}, "no bundle was logged"},
 		"a false status": {withBundle(func(s *statement.Seal) { s.Status = logtest.Hash() }), "status is not the chain"},

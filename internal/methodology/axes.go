@@ -1,0 +1,25 @@
+// Package methodology names the axes: the metrics whose names are reserved.
+package methodology
+
+import "slices"
+
+var (
+	coreAxes = []string{
+		"correctness", "spec_compliance", "code_quality", "stability", "robustness",
+		"evidence_groundedness", "evidence_traceability", "uncertainty_calibration",
+	}
+	trackAxes = []string{
+		"efficiency", "recovery", "refusal_appropriateness", "tool_use_efficacy", "plan_coherence", "locale_fidelity",
+	}
+)
+
+// CoreAxes returns the eight metrics on which every trial can be scored.
+func CoreAxes() []string { return slices.Clone(coreAxes) }
+
+// TrackAxes returns the six metrics that a suite may opt in to.
+func TrackAxes() []string { return slices.Clone(trackAxes) }
+
+// IsAxis reports whether a metric is one of the fourteen.
+func IsAxis(metric string) bool {
+	return slices.Contains(coreAxes, metric) || slices.Contains(trackAxes, metric)
+}
