@@ -24,15 +24,10 @@ import (
 	"github.com/evidencelog/evidencelog/verifier"
 )
 
-// holdsInGo reports whether the Go packages find no fault in a receipt under the vectors' policy.
+// holdsInGo reports whether the Go verifier finds a receipt valid and well signed, under the vectors' policy.
 func holdsInGo(t *testing.T, data []byte) bool {
-	r, err := checkpoint.ParseReceipt(data)
-	if err != nil {
-		return false
-	}
-	_, noteErr := vectors.Policy(t).Open(r.Note)
-	leaf, s, leafErr := statement.ParseLeaf(r.Leaf)
-	return noteErr == nil && leafErr == nil && leaf.Verify(s) && r.VerifyInclusion() == nil
+	outcome := verifier.Verify(data, vectors.Now, verifier.Options{Policy: vectors.Policy(t), AnyIssuer: true}).Outcome
+	return outcome != verifier.Invalid && outcome != verifier.InvalidSignature
 }
 
 // wantEach checks that Go and the page both pass, or both refuse, each receipt.
@@ -95,6 +90,8 @@ func TestCheckerReadsCheckpointsAsGoDoes(t *testing.T) {
 		"an extension line":  under(cosigned(text + "more\n")),
 		"a stranger's line":  under(good + signatureLine("stranger", witnessKeyType, []byte("x"))),
 		"a second cosigning": under(good + witnessLine("a", 7, text)),
+		"no last newline":    under(strings.TrimSuffix(good, "\n")),
+		"blank lines around": "\n" + under(good) + " \n\n",
 	})
 	p.wantEach(false, map[string]string{
 		"a bad line from a spare witness": under(good + witnessLine("c", 1, "other\n")),
@@ -109,7 +106,6 @@ func TestCheckerReadsCheckpointsAsGoDoes(t *testing.T) {
 		"an empty line in the text":       under(cosigned(text + "\nmore\n")),
 		"a tab in the text":               under(cosigned(text + "a\tb\n")),
 		"101 lines":                       under(good + strings.Repeat(signatureLine("stranger", 1, []byte("x")), 98)),
-		"no last newline":                 under(strings.TrimSuffix(good, "\n")),
 	})
 }
 
@@ -262,6 +258,34 @@ func TestCheckerNeverPassesAnMLDSALine(t *testing.T) {
 	p.chooseReceipt(r.TLogProof()).want(t, "intact")
 }
 
+func TestCheckerReadsVendorSignaturesAsGoDoes(t *testing.T) {
+	p, dir := openChecker(t), copyOfBundle(t)
+	vendor := strings.TrimSpace(string(vectors.Read(t, "vendor.pub")))
+	p.fill("vendors", vendor)
+	good := string(vectors.Read(t, "bundle/SIGNATURES.json"))
+	first := func(entry string) string { return strings.Replace(good, "[", "["+entry+",", 1) }
+	for _, c := range []struct {
+		name, text string
+		holds      bool
+	}{
+		{"a byte order mark", "\ufeff" + good, true},
+		{"a stranger's entry", first(`{"key":"x","signature":"y","later":1}`), true},
+		{"nulls", first(`null,{"key":null}`), true},
+		{"an entry that is a number", first(`1`), false},
+		{"a key that is a number", first(`{"key":1}`), false},
+		{"a signature that is a list", first(`{"key":"x","signature":[]}`), false},
+		{"a bad signature first", first(`{"key":"` + vendor + `","signature":""}`), false},
+	} {
+		writeFile(t, filepath.Join(dir, bundle.SignaturesFile), []byte(c.text))
+		inGo, got := verdictOn(t, dir, must(statement.ParseKey(vendor))).Outcome, p.choose(dir)
+		if (inGo != verifier.InvalidSignature) != c.holds || (got.Status == "intact") != c.holds {
+			t.Errorf("%s: Go says %s, and the page %s", c.name, inGo, got.Status)
+		}
+	}
+	p.fill("vendors", "#"+vendor)
+	p.choose(vectors.Path("bundle")).want(t, "unusable", "only comments")
+}
+
 // checkedReasons are the faults that the page looks for.
 var checkedReasons = []string{
 	"malformed_receipt", "bundle_mismatch", "issuer_signature", "vendor_signature", "log_signature", "no_quorum", "inclusion",
@@ -284,8 +308,8 @@ func TestCheckerAgreesWithTheVectors(t *testing.T) {
 }
 
 // verdictOn is the Go verifier's, under the vectors' policy and issuer.
-func verdictOn(t *testing.T, path string) *verifier.Verdict {
-	o := verifier.Options{Policy: vectors.Policy(t), Issuers: []*statement.Key{vectors.Signer(vectors.Issuer).Key()}}
+func verdictOn(t *testing.T, path string, vendors ...*statement.Key) *verifier.Verdict {
+	o := verifier.Options{Policy: vectors.Policy(t), Issuers: []*statement.Key{vectors.Signer(vectors.Issuer).Key()}, Vendors: vendors}
 	if !must(os.Stat(path)).IsDir() {
 		return verifier.Verify(must(os.ReadFile(path)), vectors.Now, o)
 	}

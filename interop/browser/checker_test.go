@@ -120,7 +120,7 @@ func TestCheckerSaysWhenItFallsBackOnTheLog(t *testing.T) {
 	p.pick("policy-file", vectors.Path("policy")).want(t, "intact")
 
 	p.fill("issuers", "# nobody")
-	p.choose(vectors.Path("bundle")).want(t, "incomplete")
+	p.choose(vectors.Path("bundle")).want(t, "unusable", "only comments")
 	p.fill("policy", "quorum none")
 	p.choose(vectors.Path("bundle")).want(t, "unusable", "names no log")
 }

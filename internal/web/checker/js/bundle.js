@@ -1,5 +1,5 @@
 // A bundle's folder: its manifest, its files and its vendors' signatures.
-import { exactText, fromCanonicalBase64, readBytes, sha256, toHex } from "./bytes.js";
+import { exactText, fromCanonicalBase64, readBytes, savedText, sha256, toHex } from "./bytes.js";
 import { findings, messageOf } from "./finding.js";
 import { member, parseJSON, textMember } from "./json.js";
 import { verifySignature } from "./key.js";
@@ -95,6 +95,22 @@ function strayNames(files, folder) {
 }
 
 /**
+ * One entry of the wrong shape spoils the file, whoever it is from, as it does for `evidence verify`.
+ * @param {string} text
+ * @param {string} bundleID
+ * @returns {unknown[]}
+ */
+function parseSignatures(text, bundleID) {
+  const json = parseJSON(text);
+  const entries = member(json, "signatures") ?? [];
+  /** @type {(entry: unknown) => boolean} */
+  const wellFormed = (entry) => entry === null || (entry instanceof Map && ["key", "signature"].every((name) => typeof (entry.get(name) ?? "") === "string"));
+  if (!Array.isArray(entries) || !entries.every(wellFormed)) throw new Error("it is not a list of keys and signatures");
+  if (member(json, "manifest_sha256") !== bundleID) throw new Error("it belongs to another bundle");
+  return entries;
+}
+
+/**
  * Each of the vendors must have signed the manifest.
  * @param {Manifest | undefined} manifest
  * @param {Folder | undefined} folder
@@ -104,14 +120,12 @@ export async function checkVendors(manifest, folder, vendors) {
   const { holds, fails } = findings("The vendor’s signature");
   const file = folder?.get(signaturesName);
   if (!manifest || !file) return fails("vendor_signature", `There is no ${signaturesName}: a vendor’s signature comes in the bundle’s folder.`);
-  let json;
+  let signatures;
   try {
-    json = parseJSON(exactText(await readBytes(file, maxManifestMiB)));
+    signatures = parseSignatures(savedText(await readBytes(file, maxManifestMiB)), manifest.id);
   } catch (error) {
     return fails("vendor_signature", `${signaturesName} cannot be read: ${messageOf(error)}.`);
   }
-  const listed = member(json, "signatures");
-  const signatures = member(json, "manifest_sha256") === manifest.id && Array.isArray(listed) ? listed : [];
   const unsigned = [];
   for (const key of vendors) {
     const own = signatures.filter((entry) => member(entry, "key") === key.vkey);

@@ -72,7 +72,8 @@ async function checkReceipt(file, { policy, issuers }) {
   if (!file) return { findings: [open("not_logged", `The folder has no ${receiptName}, so nothing shows that it was logged.`)] };
   let receipt, leaf;
   try {
-    receipt = await parseReceipt(savedText(await readBytes(file, maxTextMiB)));
+    const text = savedText(await readBytes(file, maxTextMiB));
+    receipt = await parseReceipt(`${text.trim()}\n`); // mail and editors add and drop blank lines
   } catch (error) {
     return { findings: [fails("malformed_receipt", `The receipt has been changed, or is not a receipt: ${messageOf(error)}.`)] };
   }

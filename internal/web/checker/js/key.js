@@ -56,6 +56,7 @@ export async function parseSigningKeys(text) {
       throw new Error(`line ${i + 1}: ${messageOf(cause)}`, { cause });
     }
   }
+  if (keys.length === 0 && text.trim() !== "") throw new Error("it holds only comments, which are the lines that start with #");
   return keys;
 }
 
