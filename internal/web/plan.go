@@ -6,25 +6,30 @@ import (
 )
 
 const (
-	maxPlans    = 10  // on one page
-	maxPlanRuns = 100 // counted for each
+	maxPlans    = 200 // judged for one page
+	shownPlans  = 10
+	maxPlanRuns = 100 // counted for each, and maxRuns for them all
 )
 
 // A planRow is a plan and how far it has been kept.
 type planRow struct {
 	Item *item
 	plans.Progress
-	Partial bool // it has more runs than were counted
+	Partial bool // it may have more runs than were counted
+	read    int  // bundles, to count them
 }
 
-// broken is never so on a partial count, or for a promise that is void.
-func (p planRow) broken() bool { return p.Overdue && !p.Partial && !p.Item.Void }
+// inDoubt is so for a binding plan that is past due, and was not seen to be kept.
+func (p planRow) inDoubt() bool { return p.Overdue && !p.Item.Void }
+
+// Broken is never so on a partial count.
+func (p planRow) Broken() bool { return p.inDoubt() && !p.Partial }
 
 func (p planRow) State() mark {
 	switch {
 	case p.Kept():
 		return mark{Tone: "good", Text: "kept"}
-	case p.broken():
+	case p.Broken():
 		return mark{Tone: "bad", Text: "broken"}
 	case p.Partial:
 		return mark{Text: "not counted in full"}
@@ -34,39 +39,64 @@ func (p planRow) State() mark {
 	return mark{Tone: "info", Text: "under way"}
 }
 
+// A planList is the newest plans that match a filter, the broken ones first.
 type planList struct {
-	Rows []planRow
-	More string // the link to older plans, if there may be any
+	all    []planRow
+	Unread bool   // there may be older ones
+	Link   string // to the list of them all
 }
 
-func (v *visit) plans(f statement.Filter) (l planList, err error) {
+// Rows are the plans to show.
+func (l planList) Rows() []planRow { return l.all[:min(len(l.all), shownPlans)] }
+
+// Cut reports whether Rows may leave any out.
+func (l planList) Cut() bool { return l.Unread || len(l.all) > shownPlans }
+
+// against returns a subject's newest broken plan, or else one that may be broken, or nil.
+func (l planList) against(subject string) *planRow {
+	for i, p := range l.all {
+		if p.inDoubt() && p.Item.About().Subject.Ref == subject {
+			return &l.all[i]
+		}
+	}
+	return nil
+}
+
+func (v *visit) plans(f statement.Filter) (planList, error) {
 	f.Kind = statement.KindPlan
 	found, err := v.newest(maxPlans, f)
 	if err != nil {
-		return l, err
+		return planList{}, err
 	}
+	var broken, others []planRow
+	budget := maxRuns
 	for _, it := range found.Items {
-		row, err := v.track(it)
+		row, err := v.track(it, min(budget, maxPlanRuns))
 		if err != nil {
-			return l, err
+			return planList{}, err
 		}
-		l.Rows = append(l.Rows, row)
+		if budget -= row.read; row.Broken() {
+			broken = append(broken, row)
+		} else {
+			others = append(others, row)
+		}
 	}
-	if found.Partial() {
-		l.More = entriesLink(f)
-	}
-	return l, nil
+	return planList{append(broken, others...), found.Partial(), entriesLink(f)}, nil
 }
 
-func (v *visit) track(plan *item) (planRow, error) {
-	logged, err := v.newest(maxPlanRuns, statement.Filter{ID: plan.Statement.ID, Issuer: plan.Statement.Issuer, Kind: statement.KindBundle})
+// track counts a plan's runs among the newest limit bundles that name it.
+func (v *visit) track(plan *item, limit int) (planRow, error) {
 	tracker := plans.Track(plan.Statement)
+	if limit == 0 {
+		return planRow{Item: plan, Progress: tracker.Progress(v.now), Partial: true}, nil
+	}
+	logged, err := v.newest(limit, statement.Filter{ID: plan.Statement.ID, Issuer: plan.Statement.Issuer, Kind: statement.KindBundle})
 	for _, run := range logged.Items {
 		if !run.Void {
 			tracker.Add(run.Statement)
 		}
 	}
-	return planRow{plan, tracker.Progress(v.now), logged.Partial()}, err
+	return planRow{plan, tracker.Progress(v.now), logged.Partial(), len(logged.Items)}, err
 }
 
 // planOf returns the plan that an entry is, or is a run of, or nil.
@@ -81,6 +111,6 @@ func (v *visit) planOf(it *item) (*planRow, error) {
 	if it.Kind() != statement.KindPlan {
 		return nil, nil
 	}
-	row, err := v.track(it)
+	row, err := v.track(it, maxPlanRuns)
 	return &row, err
 }

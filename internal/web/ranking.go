@@ -35,8 +35,8 @@ type rankingPage struct {
 
 type placeRow struct {
 	rank.Place
-	Span       chart.Span
-	BrokenPlan bool // among those shown
+	Span chart.Span
+	Plan *planRow // one that is broken, or may be
 }
 
 func (v *visit) ranking() (_ Reply, err error) {
@@ -82,8 +82,7 @@ func (v *visit) rank(p *rankingPage) error {
 	}
 	p.Scale, _ = chart.Fit(estimates)
 	for _, place := range p.Ranking.Subjects {
-		broken := slices.ContainsFunc(p.Plans.Rows, func(r planRow) bool { return r.broken() && r.Item.About().Subject.Ref == place.Subject })
-		p.Places = append(p.Places, placeRow{place, p.Scale.Span(place.Estimate), broken})
+		p.Places = append(p.Places, placeRow{place, p.Scale.Span(place.Estimate), p.Plans.against(place.Subject)})
 	}
 	p.LeftOut = leftOutRows(p.Ranking.LeftOut)
 	p.Command = "evidence rank --suite=" + cli.CommandLine(p.Suite) + " --metric=" + cli.CommandLine(p.Metric)

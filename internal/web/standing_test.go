@@ -8,6 +8,7 @@ import (
 
 	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
+	"github.com/evidencelog/evidencelog/internal/web/webtest"
 	"github.com/evidencelog/evidencelog/statement"
 )
 
@@ -111,4 +112,44 @@ func TestPlansAreCalledBrokenOnlyWhenTheyAre(t *testing.T) {
 	get(t, l, "/entry?index=", short+1).shows("broken 2 of 3")
 	get(t, l, "/entry?index=", kept).shows("kept 2 of 2")
 	get(t, l, "/entry?index=", long).shows("at least 100 of 150").lacks("broken")
+}
+
+func TestABrokenPlanCannotBeBuried(t *testing.T) {
+	l := logtest.New(t, logtest.Options{Witnesses: 1})
+	webtest.OpenGate(l)
+	run := webtest.Run(-1, "model", "suite", "m", 0.5)
+	l.Add(l.Issuer, run)
+	plan := func(runs int, lasts time.Duration) *statement.Plan {
+		return &statement.Plan{Subject: run.Summary.Subject, Suite: run.Summary.Suite, Metric: "m", Runs: uint64(runs), Due: l.Clock.Now().Add(lasts)}
+	}
+	notYetDue := func(i int) statement.Body { return plan(1+i, 1000*time.Hour) }
+
+	// Runs that lack the metric keep no plan, and these are more than a page counts.
+	_, padded, _ := statement.ParseLeaf(l.Add(l.Issuer, plan(1, time.Hour)).Leaf)
+	addMany(t, l, 101, func(i int) statement.Body {
+		b := webtest.Run(i, "model", "suite", "other", 0.5)
+		b.Plan = padded.ID
+		return b
+	})
+	get(t, l, "/ranking?metric=m").lacks("plan not checked")
+	l.NextDay()
+	get(t, l, "/ranking?metric=m").first("#ranking").shows("model plan not checked")
+
+	broken := l.Add(l.Issuer, plan(7, time.Hour)).Index
+	l.NextDay()
+	addMany(t, l, 30, notYetDue)
+	mark := get(t, l, "/ranking?metric=m").lacks("older one").first("#ranking").first(".bad").shows("broken plan")
+	if got := attribute(mark.root, "href"); got != fmt.Sprint("entry?index=", broken) {
+		t.Errorf("the mark leads to %s, and the plan is entry %d", got, broken)
+	}
+	paths := []string{"/ranking?metric=m", "/subject?ref=model", "/issuer?name=" + url.QueryEscape(vectors.Issuer)}
+	for _, path := range paths {
+		get(t, l, path).first("#plans").shows("All plans").first("li").shows("broken 0 of 7")
+	}
+
+	addMany(t, l, 200, func(i int) statement.Body { return notYetDue(30 + i) })
+	get(t, l, paths[0]).first("#ranking").shows("an older one may be broken")
+	for _, path := range paths[1:] {
+		get(t, l, path).first("#plans").shows("an older one may be broken")
+	}
 }
