@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/evidencelog/evidencelog/internal/logtest"
 	"github.com/evidencelog/evidencelog/internal/vectors"
 	"github.com/evidencelog/evidencelog/internal/web/checker"
 	"github.com/evidencelog/evidencelog/statement"
@@ -26,7 +27,7 @@ func TestCheckerPassesAGoodBundleAndListsWhatItLeftOut(t *testing.T) {
 	p := openChecker(t)
 	p.checkLooks("checker-empty")
 	got := p.choose(vectors.Path("bundle"))
-	got.want(t, "intact", "All 6 files", "witness-c.example: cosigned at 2026-09-05", "model-甲<r&d>",
+	got.want(t, "intact", "All 6 files", "witness-c.example: cosigned at 2026-09-05", "model-甲<r&d>", "Metric\tMean\tn",
 		"not a verdict", "retracted", "scores follow from the bundle’s rows", "vendor’s signature")
 	if strings.Contains(strings.ToLower(got.Text), "accepted") {
 		t.Errorf("the page speaks of acceptance:\n%s", got.Text)
@@ -90,6 +91,17 @@ func TestCheckerPointsOutWhatTheStatementSaysAgainstItself(t *testing.T) {
 	p.choose(vectors.Path("receipts/digest.json")).want(t, "intact", "gives no result", "only its receipt")
 	eval[int64](p.tab, `(Date.now = () => Date.parse("2026-11-20T00:00:00Z"))()`)
 	p.choose(vectors.Path("receipts/attestation.json")).want(t, "intact", "expired at 2026-11-20")
+}
+
+func TestCheckerShowsTheScoresThatWereSigned(t *testing.T) {
+	p, run := openChecker(t), logtest.Bundle(1)
+	run.Summary.Scores["<img src=x>"] = statement.Score{Mean: -2.0 / 3, N: 1}
+	run.Summary.Attribution.JudgeMode = statement.JudgeSingle
+	p.chooseReceipt(receiptOf(t, run)).want(t, "intact", "correctness\t0.8\t100", "<img src=x>\t-0.666667\t1", "provisional")
+	p.choose(vectors.Path("receipts/attestation.json")).want(t, "intact", "Score\n")
+	if got := p.choose(vectors.Path("receipts/forged-score.json")); strings.Contains(got.Text, "Score\n") {
+		t.Errorf("the page shows a score that was not signed:\n%s", got.Text)
+	}
 }
 
 func TestCheckerNeedsTheReadersTrust(t *testing.T) {

@@ -102,6 +102,8 @@ func TestWalkFromHomeThroughSearchToACheckedBundle(t *testing.T) {
 	outputs := filepath.Join(bundle, "outputs.ndjson")
 	writeFile(t, outputs, bytes.Replace(must(os.ReadFile(outputs)), []byte(`"0"`), []byte(`"1"`), 1))
 	p.choose(bundle).want(t, "failed", "Changed: outputs.ndjson")
+	d.follow("#home")
+	d.shows("h1", "Results on the record")
 }
 
 func TestEveryPageWorksWithScriptsOffAndFitsAPhone(t *testing.T) {

@@ -101,6 +101,7 @@ function onChosen(id, use) {
   });
 }
 
+control("home").hidden = location.protocol === "file:";
 onChosen("receipt-file", (file) => give(async () => chosenFile(file)));
 onChosen("bundle-folder", (_, files) => give(async () => chosenFolder(files)));
 for (const id of ["policy", "issuers", "vendors"]) {

@@ -95,6 +95,9 @@ function cautionsAbout({ kind, statement }) {
   const expiry = textMember(statement, "expires_at");
   const notes = [];
   if (result !== "completed") notes.push(result ? `The issuer gives the result as “${result}”, not “completed”.` : "The logged statement gives no result.");
+  if (["single", "degraded"].includes(textMember(statement, "summary", "attribution", "judge_mode"))) {
+    notes.push("The scores are provisional: too few judges gave them for an ensemble.");
+  }
   if (Date.parse(expiry) <= Date.now()) notes.push(`By this device’s clock, the statement expired at ${expiry}.`);
   return notes;
 }
@@ -129,10 +132,28 @@ function statementCard({ kind, statement }) {
     Suite: texts("suite.id", "suite.revision", "evaluation.task_suite_id", "evaluation.task_suite_revision"),
     Evaluator: texts("evaluator.id", "evaluator.version", "evaluation.evaluator_id", "evaluation.evaluator_version"),
     Result: texts("result", "evaluation.result"),
+    Score: figure(member(statement, "evaluation", "score")),
     Issued: textMember(statement, "issued_at"),
     Expires: textMember(statement, "expires_at"),
     ID: textMember(statement, "attestation_id") || textMember(statement, "bundle"),
   };
   const rows = Object.entries(facts).flatMap(([name, value]) => (value ? [tag("dt", "", name), tag("dd", name === "ID" ? "mono" : "", value)] : []));
-  return tag("div", "card", tag("h2", "", "What the statement says"), tag("dl", "facts", ...rows));
+  return tag("div", "card", tag("h2", "", "What the statement says"), tag("dl", "facts", ...rows), scoreTable(member(about, "scores")));
+}
+
+/** @param {unknown} value */
+function figure(value) {
+  return typeof value === "number" ? String(Number(value.toPrecision(6))) : typeof value === "bigint" ? String(value) : "";
+}
+
+/**
+ * Shows the scores as they were signed, so that the reader need not take them from a page of the log's.
+ * @param {unknown} scores
+ */
+function scoreTable(scores) {
+  if (!(scores instanceof Map) || scores.size === 0) return "";
+  /** @type {(cell: string, name: string, ...figures: string[]) => HTMLElement} */
+  const row = (cell, name, ...figures) => tag("tr", "", tag(cell, "", name), ...figures.map((text) => tag(cell, "number", text)));
+  const rows = [...scores].map(([metric, score]) => row("td", metric, figure(member(score, "mean")), figure(member(score, "n"))));
+  return tag("table", "", tag("thead", "", row("th", "Metric", "Mean", "n")), tag("tbody", "", ...rows));
 }
