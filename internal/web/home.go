@@ -46,6 +46,9 @@ type streakPanel struct {
 	Bars      []dayBar
 }
 
+func (p streakPanel) From() string { return p.Days[0].Date }
+func (p streakPanel) To() string   { return p.Days[len(p.Days)-1].Date }
+
 type dayBar struct {
 	streak.Day
 	chart.Bar

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"net/http"
@@ -109,5 +110,7 @@ func (v *visit) similarHits(text string) (hits []hit, err error) {
 			}
 		}
 	}
-	return hits[:min(len(hits), maxSimilar)], err
+	hits = hits[:min(len(hits), maxSimilar)]
+	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Name, b.Name)) })
+	return hits, err
 }
