@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/internal/textfile"
@@ -99,7 +99,7 @@ func (b *Bundle) attach(name string, data []byte) error {
 	if b.Dir == "" {
 		return errors.New("only a folder can take a new " + name + ": unzip the bundle first")
 	}
-	if err := renameio.WriteFile(filepath.Join(b.Dir, name), data, 0o666); err != nil {
+	if err := maybe.WriteFile(filepath.Join(b.Dir, name), data, 0o666); err != nil {
 		return err
 	}
 	b.contents.set(name, data)

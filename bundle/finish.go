@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 
 	"github.com/evidencelog/evidencelog/statement"
 )
@@ -90,7 +90,7 @@ func (w *Writer) writeManifest(m Manifest, a statement.Attribution) ([]byte, err
 	if len(manifest) > maxWholeFile || len(m.Files) > maxEntries/2 { // their folders count too
 		return nil, errTooManyEntries
 	}
-	return manifest, renameio.WriteFile(filepath.Join(w.draft, ManifestFile), manifest, 0o666)
+	return manifest, maybe.WriteFile(filepath.Join(w.draft, ManifestFile), manifest, 0o666)
 }
 
 func (w *Writer) moveIntoPlace(ctx context.Context, manifest []byte) (*Bundle, error) {
