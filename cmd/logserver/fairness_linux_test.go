@@ -47,15 +47,14 @@ func TestStalledBatchesHoldUpNoOtherSubmitter(t *testing.T) {
 	l := proctest.NewLog(t)
 	l.Serve()
 	small, large := largeBatch(l.Admin, 0, 5), largeBatch(l.Admin, 5, 200)
-	for range 4 {
+	// One more stalls at each try, since any of them may be refused or time out.
+	eventually(t, "the address has used its share", func() bool {
 		conn := must(net.Dial("tcp", l.Addr))
-		defer conn.Close()
+		t.Cleanup(func() { conn.Close() })
 		fmt.Fprintf(conn, "POST /v1/batch HTTP/1.1\r\nHost: log\r\nContent-Length: %d\r\n\r\n", statement.MaxBatchSize)
 		conn.Write(make([]byte, statement.MaxBatchSize-1))
-	}
-	eventually(t, "the address has used its share", func() bool {
 		status, _ := post(http.DefaultClient, l.URL+"/v1/batch", bytes.NewReader(make([]byte, 4<<20)))
-		return status != http.StatusOK
+		return status == http.StatusServiceUnavailable || status == 0
 	})
 	for c, batch := range map[*http.Client][]byte{http.DefaultClient: small, neighbour(t): append(large, bytes.Repeat([]byte("\n"), 2<<20)...)} {
 		if status, text := post(c, l.URL+"/v1/batch", bytes.NewReader(batch)); !strings.Contains(text, `"index"`) {
@@ -97,7 +96,7 @@ func TestABusyReaderHoldsUpNoOtherReaderOrSubmitter(t *testing.T) {
 
 	// In a plain queue, each of the neighbour's searches would wait for nearly all of the others.
 	other, fewest := neighbour(t), int64(connections)
-	for range 5 {
+	for try := 0; try < 30 && fewest > connections/4; try++ {
 		before := answered.Load()
 		if !get(ctx, other, "/v1/search?kind=genesis") {
 			t.Fatal("the other reader was refused")

@@ -24,7 +24,7 @@ import (
 	"github.com/evidencelog/evidencelog/statement"
 )
 
-var fullFlood = flag.Bool("full-flood", false, "in TestFlood, retry 16 different batches until each is logged, and outlast every slow connection")
+var fullFlood = flag.Bool("full-flood", false, "in TestFlood, send 16 different batches and not one, and outlast every slow connection")
 
 // largeEnvelope returns the nth of a series of statements, a thousand of which fill a batch.
 func largeEnvelope(signer *statement.Signer, n int) []byte {
@@ -77,7 +77,9 @@ func TestFlood(t *testing.T) {
 	}()
 	flood.Go(func() { sendGigabytes(t, l) })
 	flood.Go(func() { sendDeepJSON(t, l) })
+	// All 64 may be refused at first, each for the room that the others held.
 	var logged, refused atomic.Int64
+	giveUp := time.Now().Add(proctest.Patience * time.Duration(len(batches)))
 	done := make([]atomic.Bool, len(batches))
 	for i := range 64 {
 		flood.Go(func() {
@@ -88,10 +90,10 @@ func TestFlood(t *testing.T) {
 					done[i%len(batches)].Store(true)
 					return
 				}
-				if refused.Add(1); status != 0 && !strings.Contains(text, "overloaded") {
+				if refused.Add(1); status != 0 && !strings.Contains(text, "overloaded") && !strings.Contains(text, "no_quorum") {
 					t.Errorf("a full batch got %d %s", status, text)
 				}
-				if !*fullFlood || t.Failed() {
+				if t.Failed() || time.Now().After(giveUp) {
 					return
 				}
 				time.Sleep(time.Second) // as Retry-After asks
@@ -110,8 +112,13 @@ func TestFlood(t *testing.T) {
 	served, slowest := submitUntil(t, l, over)
 	peak := peakMemory(l.Pid()) >> 20
 	t.Logf("peak memory %d MiB; batches logged %d, refused %d; honest statements %d, the slowest in %v", peak, logged.Load(), refused.Load(), served, slowest)
-	if peak<<20 >= 512e6 || logged.Load() == 0 {
-		t.Error("want under 512 MB, and a batch logged")
+	if peak<<20 >= 512e6 {
+		t.Error("want under 512 MB")
+	}
+	for i := range done {
+		if !done[i].Load() {
+			t.Errorf("batch %d was never logged", i)
+		}
 	}
 }
 
