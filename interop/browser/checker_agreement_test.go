@@ -197,7 +197,6 @@ func trialPolicies(t *testing.T) []string {
 func TestCheckerReadsPoliciesAsGoDoes(t *testing.T) {
 	p := openChecker(t)
 	r := logged(attestationLeaf(t))
-	path := writeTemp(t, "a.tlog-proof", r.TLogProof())
 	seen := map[string]int{}
 	for _, text := range trialPolicies(t) {
 		want := "intact"
@@ -208,7 +207,7 @@ func TestCheckerReadsPoliciesAsGoDoes(t *testing.T) {
 		}
 		seen[want]++
 		p.fill("policy", text)
-		if got := p.choose(path); got.Status != want {
+		if got := p.chooseReceipt(r.TLogProof()); got.Status != want {
 			t.Errorf("under\n%s\nGo says %s, and the page:\n%s", text, want, got.Text)
 		}
 	}

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,7 +40,7 @@ func openChecker(t *testing.T) checkerPage {
 func openCheckerAt(t *testing.T, url string) checkerPage {
 	t.Helper()
 	p := checkerPage{newTab(t)}
-	p.do(chromedp.Navigate(url))
+	p.do(chromedp.EmulateViewport(phoneWidth, 40), chromedp.Navigate(url)) // each result is painted, with no GPU
 	t.Cleanup(func() {
 		if got := p.requests(); !slices.Equal(got, []string{url}) {
 			t.Errorf("the page asked for %q, want only itself", got)
@@ -54,17 +55,25 @@ func (p checkerPage) fill(id, text string) {
 	eval[string](p.tab, fmt.Sprintf("document.getElementById(%q).value = %s", id, must(json.Marshal(text))))
 }
 
+// nextResult is a promise of the next checkResult that the page shows.
+const nextResult = `new Promise(resolve => {
+	const result = document.getElementById("result");
+	new MutationObserver((_, observer) => {
+		observer.disconnect();
+		resolve({
+			status: result.dataset.status,
+			reasons: [...result.querySelectorAll("[data-state]:not([data-state=holds])")].map(row => row.dataset.reason),
+			text: result.checkVisibility() ? result.innerText : "",
+		});
+	}).observe(result, {attributeFilter: ["data-status"]});
+})`
+
 // after returns the result that act brings about.
 func (p checkerPage) after(act func()) checkResult {
 	p.t.Helper()
-	eval[bool](p.tab, `delete document.getElementById("result").dataset.status`)
+	eval[bool](p.tab, "window.next = "+nextResult+", true")
 	act()
-	p.await(`document.querySelector("#result[data-status]:not([hidden])")`)
-	return eval[checkResult](p.tab, `(result => ({
-		status: result.dataset.status,
-		reasons: [...result.querySelectorAll("[data-state]:not([data-state=holds])")].map(row => row.dataset.reason),
-		text: result.innerText,
-	}))(document.getElementById("result"))`)
+	return eval[checkResult](p.tab, "window.next")
 }
 
 // pick gives a path to a file input.
@@ -82,9 +91,16 @@ func (p checkerPage) choose(path string) checkResult {
 	return p.pick("receipt-file", path)
 }
 
+// chooseReceipt is choose with no file on disk and one call to the browser, for tests of many cases.
 func (p checkerPage) chooseReceipt(receipt []byte) checkResult {
 	p.t.Helper()
-	return p.choose(writeTemp(p.t, "receipt.json", receipt))
+	return eval[checkResult](p.tab, fmt.Sprintf(`(next => {
+		const input = document.getElementById("receipt-file"), chosen = new DataTransfer();
+		chosen.items.add(new File([Uint8Array.from(atob(%q), c => c.charCodeAt(0))], "receipt.json"));
+		input.files = chosen.files;
+		input.dispatchEvent(new Event("change"));
+		return next;
+	})(%s)`, base64.StdEncoding.EncodeToString(receipt), nextResult))
 }
 
 // drop drags files from the desktop to the page's top corner.

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
@@ -144,12 +143,6 @@ func call[P, R any](b *tab, command cdp.Command[P, R], params P) {
 func eval[T any](b *tab, expression string) T {
 	b.t.Helper()
 	return run(b, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
-}
-
-// await waits until a JavaScript expression is true.
-func (b *tab) await(expression string) {
-	b.t.Helper()
-	run(b, chromedp.Poll[bool]("Boolean("+expression+")", chromedp.WithPollingInterval(5*time.Millisecond), chromedp.WithPollingTimeout(0)))
 }
 
 const phoneWidth, deskWidth = 360, 1180
