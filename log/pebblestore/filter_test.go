@@ -8,10 +8,12 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/evidencelog/evidencelog/log"
+
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 )
 
 func TestBloomFiltersAnswerMissesOnTheLastLevel(t *testing.T) {
-	s, err := Open("store", Options{Create: true, FS: vfs.NewMem()})
+	s, err := Open("store", Options{Create: true, Disk: orderedfs.New(vfs.NewMem())})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
 	"github.com/evidencelog/evidencelog/log"
 	"github.com/evidencelog/evidencelog/log/pebblestore"
 )
@@ -59,7 +60,7 @@ func writeUnder(f fault) {
 		}
 		return nil
 	}))
-	store := must(pebblestore.Open(".", pebblestore.Options{FS: disk}))
+	store := must(pebblestore.Open(".", pebblestore.Options{Disk: orderedfs.New(disk)}))
 	for n := 1; n < len(commits); n++ {
 		check(commitNumber(store, byte(n)))
 		fmt.Println("acknowledged")
