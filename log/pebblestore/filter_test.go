@@ -7,9 +7,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/evidencelog/evidencelog/log"
-
 	"github.com/evidencelog/evidencelog/internal/orderedfs"
+	"github.com/evidencelog/evidencelog/log"
 )
 
 func TestBloomFiltersAnswerMissesOnTheLastLevel(t *testing.T) {
