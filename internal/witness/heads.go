@@ -14,7 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/evidencelog/evidencelog/internal/orderedfs"
-	"github.com/evidencelog/evidencelog/internal/pebbleflush"
+	"github.com/evidencelog/evidencelog/internal/pebbleguard"
 )
 
 // The store's records.
@@ -73,7 +73,10 @@ func openHeads(dir string, key *Key, o Options) (_ *heads, err error) {
 	}
 	options := h.pebbleOptions(o)
 	options.ErrorIfNotExists, options.Lock = true, h.dirLock
-	if h.db, err = pebble.Open(dir, options); err != nil {
+	if err = pebbleguard.CheckManifest(o.FS, dir); err == nil {
+		h.db, err = pebble.Open(dir, options)
+	}
+	if err != nil {
 		return nil, errors.Join(forgotten(dir, fmt.Sprintf("cannot be read (%v)", err)), h.dirLock.Close())
 	}
 	if err := h.checkOwner(dir, key); err != nil {
@@ -158,7 +161,7 @@ func (h *heads) close() error {
 		defer h.locks[i].Unlock()
 	}
 	if !h.unavailable.Swap(true) {
-		pebbleflush.Try(h.db)
+		pebbleguard.Flush(h.db)
 	}
 	return errors.Join(h.db.Close(), h.dirLock.Close())
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/evidencelog/evidencelog/log"
@@ -52,8 +53,8 @@ func wantDamage(t *testing.T, dir string, key, held []byte) {
 		defer store.Close()
 		_, err = store.Get(t.Context(), key)
 	}
-	if !errors.Is(err, log.ErrDamaged) {
-		t.Errorf("got %v, want damage", err)
+	if !errors.Is(err, log.ErrDamaged) || strings.Contains(err.Error(), "\n") {
+		t.Errorf("got %v, want damage, in one line", err)
 	}
 }
 

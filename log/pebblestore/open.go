@@ -13,7 +13,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/evidencelog/evidencelog/internal/orderedfs"
-	"github.com/evidencelog/evidencelog/internal/pebbleflush"
+	"github.com/evidencelog/evidencelog/internal/pebbleguard"
 )
 
 // Options adjust a store. The zero value opens an existing one on the real disk.
@@ -51,6 +51,9 @@ func Open(dir string, o Options) (*Store, error) {
 	if _, err := o.Disk.Stat(dir); err != nil && !o.Create {
 		return nil, err
 	}
+	if err := pebbleguard.CheckManifest(o.Disk, dir); err != nil {
+		return nil, classify(err)
+	}
 	db, err := pebble.Open(dir, o.pebble())
 	switch {
 	case errors.Is(err, pebble.ErrDBDoesNotExist):
@@ -62,7 +65,7 @@ func Open(dir string, o Options) (*Store, error) {
 	}
 	if o.Create {
 		// Pebble starts a new store's write-ahead log before it raises the format.
-		pebbleflush.Try(db)
+		pebbleguard.Flush(db)
 	}
 	return &Store{db: db}, nil
 }

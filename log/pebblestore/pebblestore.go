@@ -13,7 +13,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/evidencelog/evidencelog/internal/pebbleflush"
+	"github.com/evidencelog/evidencelog/internal/pebbleguard"
 	"github.com/evidencelog/evidencelog/log"
 )
 
@@ -119,12 +119,15 @@ func (s *Store) Shared() bool { return false }
 // Close implements [log.Store]. It leaves every commit where damage to it is an error.
 func (s *Store) Close() error {
 	if s.lastCommitted.Swap(false) {
-		pebbleflush.Try(s.db)
+		pebbleguard.Flush(s.db)
 	}
 	return s.db.Close()
 }
 
 func classify(err error) error {
+	if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
+		return fmt.Errorf("%w: %s: %w", log.ErrDamaged, info.Path, info.Details)
+	}
 	if pebble.IsCorruptionError(err) {
 		return fmt.Errorf("%w: %w", log.ErrDamaged, err)
 	}

@@ -1,0 +1,54 @@
+package pebblestore
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/evidencelog/evidencelog/internal/orderedfs"
+	"github.com/evidencelog/evidencelog/log"
+)
+
+func TestDamageInTheManifestIsNotTakenForItsEnd(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	const commits = 6
+	sound := vfs.NewCrashableMem()
+	s, err := Open("store", Options{Create: true, Disk: orderedfs.New(sound)})
+	check(err)
+	for n := range byte(commits) {
+		r := log.Record{Key: []byte{n}, Value: []byte{n}}
+		check(errors.Join(s.Commit(t.Context(), log.Record{Key: r.Key}, []log.Record{r}), s.db.Flush()))
+	}
+	check(s.Close())
+	store, err := pebble.Peek("store", sound)
+	check(err)
+	f, err := sound.Open(store.ManifestFilename)
+	check(err)
+	manifest, err := io.ReadAll(f)
+	check(errors.Join(err, f.Close()))
+
+	for at := range manifest {
+		disk := sound.CrashClone(vfs.CrashCloneCfg{})
+		f, err := disk.OpenReadWrite(store.ManifestFilename, vfs.WriteCategoryUnspecified)
+		check(err)
+		_, err = f.WriteAt([]byte{manifest[at] ^ 1}, int64(at))
+		check(errors.Join(err, f.Close()))
+		s, err := Open("store", Options{Disk: orderedfs.New(disk), Logger: slog.New(slog.DiscardHandler)})
+		if err != nil {
+			continue
+		}
+		found, err := s.Scan(t.Context(), log.Range{Limit: commits})
+		if s.Close(); err == nil && len(found) != commits {
+			t.Fatalf("with a bit flipped in byte %d of %d, the store opens with %d records of %d", at, len(manifest), len(found), commits)
+		}
+	}
+}
