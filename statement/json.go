@@ -35,22 +35,37 @@ func decodeObject(document []byte) (*value, error) {
 	defer decoders.Put(d)
 	d.Reset(bytes.NewBuffer(document))
 
-	v, err := decodeValue(d)
+	v, err := decodeValue(d, string(document))
 	if _, end := d.ReadToken(); err != nil || v.kind != '{' || end != io.EOF {
 		return nil, &Problem{Code: MalformedJSON, Detail: "the payload must be one JSON object, in UTF-8, with no repeated name and nested at most 16 deep"}
 	}
 	return &v, nil
 }
 
-func decodeValue(d *jsontext.Decoder) (value, error) {
-	token, err := d.ReadToken()
+// decodeScalar returns a part of the document where it can, to spare a copy.
+func decodeScalar(d *jsontext.Decoder, document string) (string, error) {
+	raw, err := d.ReadValue()
 	if err != nil {
-		return value{}, err
+		return "", err
 	}
-	v := value{kind: token.Kind()}
-	if v.kind != '{' && v.kind != '[' {
-		v.text = token.String()
-		return v, nil
+	text := document[:d.InputOffset()][int(d.InputOffset())-len(raw):]
+	switch {
+	case raw[0] != '"':
+		return text, nil
+	case !strings.Contains(text, `\`):
+		return text[1 : len(text)-1], nil
+	}
+	unquoted, err := jsontext.AppendUnquote(nil, raw)
+	return string(unquoted), err
+}
+
+func decodeValue(d *jsontext.Decoder, document string) (v value, err error) {
+	if v.kind = d.PeekKind(); v.kind != '{' && v.kind != '[' {
+		v.text, err = decodeScalar(d, document)
+		return v, err
+	}
+	if _, err := d.ReadToken(); err != nil {
+		return v, err
 	}
 	if d.StackDepth() > maxNesting {
 		return v, errors.New("nested too deep")
@@ -59,12 +74,11 @@ func decodeValue(d *jsontext.Decoder) (value, error) {
 	for next := d.PeekKind(); next != '}' && next != ']'; next = d.PeekKind() {
 		var m member
 		if v.kind == '{' {
-			if token, err = d.ReadToken(); err != nil {
+			if m.name, err = decodeScalar(d, document); err != nil {
 				return v, err
 			}
-			m.name = token.String()
 		}
-		if m.value, err = decodeValue(d); err != nil {
+		if m.value, err = decodeValue(d, document); err != nil {
 			return v, err
 		}
 		v.members = append(v.members, m)

@@ -31,6 +31,25 @@ var secrets = []shape{
 
 var urlWithQuery = shape{"a URL with a query", []string{"://"}, regexp.MustCompile(`://[^\s?#]*\?[^\s#]`)}
 
+// hintStarts marks the first two bytes of every hint, so that one pass clears most text.
+var hintStarts = func() (starts [256][256]bool) {
+	for _, s := range append(secrets, urlWithQuery) {
+		for _, hint := range s.hints {
+			starts[hint[0]][hint[1]] = true
+		}
+	}
+	return starts
+}()
+
+func mayHoldHint(text string) bool {
+	for i := 1; i < len(text); i++ {
+		if hintStarts[text[i-1]][text[i]] {
+			return true
+		}
+	}
+	return false
+}
+
 func (s shape) in(text string) bool {
 	for _, hint := range s.hints {
 		if strings.Contains(text, hint) {
@@ -54,6 +73,9 @@ func InFile(text string) string {
 // InText is InFile for text that is about to be public for good. There any URL
 // with a query counts too, since that is where sessions and signatures travel.
 func InText(text string) string {
+	if !mayHoldHint(text) {
+		return ""
+	}
 	if urlWithQuery.in(text) {
 		return urlWithQuery.what
 	}
