@@ -19,7 +19,8 @@ type Store interface {
 
 	// Commit writes all of the records or none, and only if old.Key holds
 	// old.Value, or is absent where that is nil. The writes have distinct keys,
-	// old.Key among them, and Commit may reorder them.
+	// old.Key among them, and Commit may reorder them. Any other key that is
+	// given an empty value is one that the store does not hold yet.
 	//
 	// If it returns nil they are durable, as is every commit before them. After
 	// [ErrConflict] nothing was written. After any other error they may have been.

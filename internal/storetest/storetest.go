@@ -80,7 +80,11 @@ func testModel(t *testing.T, opener Opener) {
 		next := log.Record{Key: head.Key, Value: append(slices.Clone(head.Value), '+')}
 		writes := []log.Record{next}
 		for _, k := range rapid.SliceOfNDistinct(key, 0, 3, func(k []byte) string { return string(k) }).Draw(t, "keys") {
-			writes = append(writes, log.Record{Key: k, Value: rapid.SliceOf(rapid.Byte()).Draw(t, "value")})
+			least := 0
+			if model[string(k)] != nil {
+				least = 1 // only a new key may be given an empty value
+			}
+			writes = append(writes, log.Record{Key: k, Value: rapid.SliceOfN(rapid.Byte(), least, 9).Draw(t, "value")})
 		}
 		if err := s.Commit(ctx, head, writes); err != nil {
 			t.Fatal(err)

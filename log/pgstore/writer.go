@@ -114,28 +114,33 @@ func (w *writer) send(ctx context.Context, b *pgx.Batch) error {
 }
 
 // One statement tests the condition and writes, so that safety needs no lock but
-// that on the row.
+// that on the row. Most records are empty, and so new: a plain insert takes half the time.
 const (
-	ifHolds  = `WITH condition AS (UPDATE evidencelog SET value = $2 WHERE key = $1 AND value = $5 RETURNING 1)`
+	ifHolds  = `WITH condition AS (UPDATE evidencelog SET value = $2 WHERE key = $1 AND value = $6 RETURNING 1)`
 	ifAbsent = `WITH condition AS (INSERT INTO evidencelog VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1)`
 	thenPut  = `, others AS (
 		INSERT INTO evidencelog SELECT unnest($3::bytea[]), unnest($4::bytea[]) FROM condition
-		ON CONFLICT (key) DO UPDATE SET value = excluded.value)
+		ON CONFLICT (key) DO UPDATE SET value = excluded.value
+	), empty AS (
+		INSERT INTO evidencelog SELECT unnest($5::bytea[]), '' FROM condition)
 	SELECT EXISTS (SELECT FROM condition)`
 )
 
 func (w *writer) commit(ctx context.Context, old log.Record, writes []log.Record) error {
 	slices.SortFunc(writes, func(a, b log.Record) int { return bytes.Compare(a.Key, b.Key) })
-	keys, values := make([][]byte, 0, len(writes)), make([][]byte, 0, len(writes))
 	var next []byte
+	var keys, values, empty [][]byte
 	for _, r := range writes {
-		if bytes.Equal(r.Key, old.Key) {
+		switch {
+		case bytes.Equal(r.Key, old.Key):
 			next = notNull(r.Value)
-		} else {
-			keys, values = append(keys, r.Key), append(values, notNull(r.Value))
+		case len(r.Value) == 0:
+			empty = append(empty, r.Key)
+		default:
+			keys, values = append(keys, r.Key), append(values, r.Value)
 		}
 	}
-	sql, args := ifAbsent, []any{old.Key, next, keys, values}
+	sql, args := ifAbsent, []any{old.Key, next, keys, values, empty}
 	if old.Value != nil {
 		sql, args = ifHolds, append(args, old.Value)
 	}
