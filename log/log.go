@@ -47,12 +47,13 @@ type Log struct {
 	queue  *queue
 
 	// Between the sequencer and the publisher.
-	wake      chan struct{}            // there is work besides the queue
-	renew     atomic.Bool              // the head should be cosigned, even if it has been
-	offered   watched[*offer]          // a head that this server has committed
-	cosigned  atomic.Pointer[cosigned] // a checkpoint at quorum, to be committed
-	inRound   atomic.Bool
-	committed atomic.Uint64 // the size of the last head that this server committed
+	wake       chan struct{}            // there is work besides the queue
+	renew      atomic.Bool              // the head should be cosigned, even if it has been
+	offered    watched[*offer]          // a head that this server has committed
+	cosigned   atomic.Pointer[cosigned] // a checkpoint at quorum, to be committed
+	inRound    atomic.Bool
+	committing atomic.Bool
+	committed  atomic.Uint64 // the size of the last head that this server committed
 
 	admitting    sync.Mutex // held by the large batch whose turn it is
 	retryingCopy atomic.Bool

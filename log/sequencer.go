@@ -3,6 +3,7 @@ package log
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
@@ -40,6 +41,9 @@ func (l *Log) sequence(ctx context.Context) {
 
 // run commits a batch, judging it afresh each time that an attempt fails.
 func (s *sequencer) run(ctx context.Context, batch []*submission) {
+	// Handlers that are ready to run go first, so that a busy log makes fewer, larger
+	// commits. An idle one does not wait.
+	runtime.Gosched()
 	for pause := backoff(0); ; {
 		batch = slices.DeleteFunc(batch, s.queue.dropAbandoned)
 		refusal := s.awaitHealth(ctx)
@@ -70,6 +74,8 @@ func (s *sequencer) run(ctx context.Context, batch []*submission) {
 func (s *sequencer) attemptInTurn(ctx context.Context, batch []*submission) ([]*submission, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
+	s.committing.Store(true)
+	defer s.committing.Store(false)
 	if store, ok := s.config.Store.(TurnTaker); ok {
 		end, err := store.TakeTurn(ctx)
 		if err != nil {

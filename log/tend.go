@@ -25,7 +25,8 @@ func (l *Log) tend(ctx context.Context) {
 			}
 		case <-l.head.awaited:
 			if sleep(ctx, followEvery) && l.head.waiters.Load() > 0 {
-				if l.head.load().Publisher == l.id || l.follow(ctx) == nil {
+				// A server that is publishing, or about to commit, learns of the head anyway.
+				if l.head.load().Publisher == l.id || l.committing.Load() || l.follow(ctx) == nil {
 					signal(l.head.awaited)
 				}
 			}
