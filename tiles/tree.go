@@ -15,6 +15,10 @@ import (
 // 11 KB each, enough for every proof in a million leaves.
 const cachedTiles = 4096
 
+// recentTiles bounds the tiles kept from when they were filled. Receipts need
+// them once, so a log that is only written to leaves the larger cache empty.
+const recentTiles = 128
+
 // A Source returns the bytes of a tile or an entry bundle, or an error that
 // wraps [fs.ErrNotExist] if it lacks it. It may be called concurrently.
 type Source func(ctx context.Context, t Tile) ([]byte, error)
@@ -47,16 +51,17 @@ type Tree struct {
 	root   Hash
 	edge   []*subtree // the partial tile of each level, which may be empty
 
-	// checked is keyed by each tile's own root, so that trees which share it
+	// These are keyed by each tile's own root, so that trees which share them
 	// can never be given each other's tiles.
-	checked *lru.Cache[Hash, *subtree]
+	checked, recent *lru.Cache[Hash, *subtree]
 }
 
 // New returns the empty tree. Once it is grown with [Tree.Append], source must
 // supply the tiles that were filled.
 func New(source Source) *Tree {
 	checked, _ := lru.New[Hash, *subtree](cachedTiles) // fails only for a size below 1
-	return &Tree{source: source, root: Hash(rfc6962.DefaultHasher.EmptyRoot()), checked: checked}
+	recent, _ := lru.New[Hash, *subtree](recentTiles)
+	return &Tree{source: source, root: Hash(rfc6962.DefaultHasher.EmptyRoot()), checked: checked, recent: recent}
 }
 
 // Open returns the tree with the given size and root. It reads the partial
@@ -86,7 +91,7 @@ func (t *Tree) Root() Hash { return t.root }
 // Append returns the tree with more leaves, given by their hashes, and the
 // bytes of each tile that they fill.
 func (t *Tree) Append(leafHashes ...Hash) (grown *Tree, filled map[Tile][]byte) {
-	grown = &Tree{source: t.source, size: t.size + uint64(len(leafHashes)), edge: slices.Clone(t.edge), checked: t.checked}
+	grown = &Tree{source: t.source, size: t.size + uint64(len(leafHashes)), edge: slices.Clone(t.edge), checked: t.checked, recent: t.recent}
 	filled = map[Tile][]byte{}
 	for level, hashes := 0, leafHashes; len(hashes) > 0; level++ {
 		if level == len(grown.edge) {
@@ -98,6 +103,7 @@ func (t *Tree) Append(leafHashes ...Hash) (grown *Tree, filled map[Tile][]byte) 
 			if s.push(h); s.width() == Width {
 				filled[Tile{level, index, Width}] = s.bytes(Width)
 				roots = append(roots, s.root())
+				t.recent.Add(s.root(), s)
 				s, index = new(subtree), index+1
 			}
 		}
@@ -124,6 +130,9 @@ func (t *Tree) subtree(ctx context.Context, level int, index uint64) (*subtree, 
 	}
 	root := parent.node(0, index%Width)
 	if s, ok := t.checked.Get(root); ok {
+		return s, nil
+	}
+	if s, ok := t.recent.Peek(root); ok {
 		return s, nil
 	}
 	tile := Tile{level, index, Width}

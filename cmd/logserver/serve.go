@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,10 +20,6 @@ import (
 
 // maxCheckpointInterval keeps a checkpoint within each minute of the day.
 const maxCheckpointInterval = time.Minute
-
-// heapGoal has garbage collected sooner under a flood. Without it the heap would
-// reach twice what the server's budgets allow to be in use.
-const heapGoal = 320 << 20
 
 type serveFlags struct {
 	Listen             string        `default:"127.0.0.1:8080" placeholder:"A" help:"The HOST:PORT to serve on (${default})."`
@@ -86,9 +80,7 @@ func (f *serveFlags) listen() (*httpserve.Server, error) {
 
 // serve runs the log until ctx ends. It calls opened before the first request.
 func (f *serveFlags) serve(ctx context.Context, d *logdir.Dir, store log.Store, port *httpserve.Server, opened func()) (err error) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(heapGoal)
-	}
+	paceCollector()
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	config := log.Config{

@@ -92,6 +92,11 @@ func (o Options) pebble() *pebble.Options {
 		CacheSize:    64 << 20, // the memtables are counted against it
 		MemTableSize: 16 << 20,
 
+		// Hashes spread over the whole key space, so each compaction out of the first
+		// level rewrites the next. Waiting for 8 flushes, not 2, does that less often.
+		L0CompactionThreshold: 16,
+		L0StopWritesThreshold: 48,
+
 		// By default damage is fatal. The read that met it fails as well, and the
 		// log then stops signing and goes on serving what is sound.
 		EventListener: &pebble.EventListener{

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+// heapGoal has garbage collected sooner under a flood. Without it the heap would
+// reach twice what the server's budgets allow to be in use.
+const heapGoal = 320 << 20
+
+// ballast is never touched, so it takes no memory. It counts as in use, which
+// keeps a heap of a few megabytes from being collected fifty times a second.
+var ballast []byte
+
+func paceCollector() {
+	ballast = make([]byte, 24<<20)
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(heapGoal + int64(len(ballast)))
+	}
+}
