@@ -1,7 +1,11 @@
 // Evidence is the issuer's and the consumer's tool for an evidencelog.
 package main
 
-import "github.com/evidencelog/evidencelog/internal/cli"
+import (
+	"os"
+
+	"github.com/evidencelog/evidencelog/internal/cli"
+)
 
 const description = `Log AI evaluation results, and check those of others without trusting the log.
 
@@ -18,4 +22,17 @@ type commands struct {
 	Methodology methodologyCommands `embed:"" group:"Score and watch:"`
 }
 
-func main() { cli.Main("evidence", description, &commands{}) }
+// onlyConsumer spares verify, which scripts run by the thousand, the quarter of
+// its time that would go on reading the flags of every other command.
+type onlyConsumer struct {
+	cli.Common
+	Consumer consumerCommands `embed:""`
+}
+
+func main() {
+	var grammar any = &commands{}
+	if len(os.Args) > 1 && os.Args[1] == "verify" {
+		grammar = &onlyConsumer{}
+	}
+	cli.Main("evidence", description, grammar)
+}

@@ -64,8 +64,9 @@ func examine(t testing.TB, l *proctest.Log, last [][]byte, size int, limit time.
 		return func() string { return fmt.Sprintf("/v1/search?%s&after=%d", filters, rand.IntN(size*9/10)) }
 	}
 	crowd, alone := load{clients: 16, limit: limit}, load{clients: 1, limit: limit}
+	add("inclusion proofs a second, just after a start", crowd.get(t, l.Addr, proof).rate)
 	proofs, healthz := crowd.get(t, l.Addr, proof).rate, crowd.get(t, l.Addr, func() string { return "/healthz" }).rate
-	add("inclusion proofs a second", proofs)
+	add("  and from then on", proofs)
 	add("  as a share of /healthz", proofs/healthz)
 	add("an inclusion proof, ms", milliseconds(alone.get(t, l.Addr, proof).median))
 	add("a page of search, ms", milliseconds(alone.get(t, l.Addr, search("subject=subject_0")).median))
@@ -74,8 +75,9 @@ func examine(t testing.TB, l *proctest.Log, last [][]byte, size int, limit time.
 	must(0, os.WriteFile(filepath.Join(l.Dir, "receipt.json"), l.Get(fmt.Sprint("/v1/entries/", size/2)), 0o600))
 	var times []time.Duration
 	for began := time.Now(); len(times) == 0 || time.Since(began) < limit; {
+		verify := proctest.Command(t, l.Dir, "evidence", "verify", "receipt.json", "--policy", "log/policy", "--issuer", issuer.Key().String())
 		start := time.Now()
-		proctest.Output(t, l.Dir, "evidence", "verify", "receipt.json", "--policy", "log/policy", "--issuer", issuer.Key().String())
+		must(0, verify.Run())
 		times = append(times, time.Since(start))
 	}
 	add("evidence verify, the whole process, ms", milliseconds(median(times)))
