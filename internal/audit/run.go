@@ -10,6 +10,7 @@ import (
 	"github.com/evidencelog/evidencelog/checkpoint"
 	"github.com/evidencelog/evidencelog/client"
 	"github.com/evidencelog/evidencelog/internal/ledger"
+	"github.com/evidencelog/evidencelog/statement"
 	"github.com/evidencelog/evidencelog/tiles"
 )
 
@@ -66,6 +67,8 @@ func (r *Result) check(ctx context.Context, c *client.Client, o Options) (err er
 	}
 	if age := o.Now.Sub(r.WitnessedAt); o.MaxAge > 0 && age > o.MaxAge {
 		return &Failure{Code: Stale, Detail: fmt.Sprintf("the checkpoint was witnessed %v ago, over the limit of %v", age.Round(time.Second), o.MaxAge)}
+	} else if o.MaxAge > 0 && -age > statement.MaxClockSkew {
+		return &Failure{Code: Stale, Detail: fmt.Sprintf("the checkpoint is stamped %v ahead, so its age is not known: check this machine's clock", -age.Round(time.Second))}
 	}
 	hooks := Hooks{Visit: func(l Leaf) error {
 		if r.count(l); o.Visit == nil {

@@ -117,6 +117,7 @@ func TestCheckpointLies(t *testing.T) {
 	}{
 		{"honest", "", func(_, now *fakelog.Log) { grow(now, 9).Publish() }},
 		{"old, served as new", audit.Stale, func(_, now *fakelog.Log) { now.Now = now.Now.Add(-11 * time.Minute); now.Publish() }},
+		{"stamped in the future", audit.Stale, func(_, now *fakelog.Log) { now.Now = now.Now.Add(time.Hour); now.Publish() }},
 		{"rollback", audit.Rollback, func(past, _ *fakelog.Log) { past.Publish() }},
 		{"fork of the same size", audit.Fork, func(past, _ *fakelog.Log) { grow(past, 6).Publish() }},
 		{"longer fork", audit.Fork, func(past, _ *fakelog.Log) { grow(past, 9).Publish() }},
