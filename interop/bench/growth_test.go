@@ -34,6 +34,8 @@ func grow(t testing.TB, size int, limit time.Duration) {
 	l.Serve()
 	admitIssuer(l)
 	small := examine(t, l, envelopes[:tenth], tenth, limit)
+	l.Stop()
+	restart(t, l) // so that the second peak, like the first, is of writes alone
 	filling.submit(t, envelopes[tenth:size-tenth], l.Addr)
 	large := examine(t, l, envelopes[size-tenth:], size, limit)
 
