@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"path"
+	"runtime/pprof"
 	"strings"
 	"sync"
 	"syscall"
@@ -100,7 +101,7 @@ func (d *disk) mount(p *process) vfs.FS {
 		switch {
 		case fault == powerLoss || fault == killed:
 			p.crash(fault)
-		case !strings.HasSuffix(op.Path, ".sst") && !(p.opened.Load() && strings.HasSuffix(op.Path, ".log")):
+		case !strings.HasSuffix(op.Path, ".sst") && !(p.opened.Load() && strings.HasSuffix(op.Path, ".log") && !changingLogs()):
 			// Pebble ends the process for these errors, from goroutines that a test could
 			// neither stop nor free. So the process is ended in its place.
 			p.crash(engineFatal)
@@ -113,6 +114,14 @@ func (d *disk) mount(p *process) vfs.FS {
 		}
 		return nil
 	}))
+}
+
+// changingLogs reports whether some Pebble is closing one write-ahead log or
+// starting the next, where an error makes it panic. No event tells of the first half.
+func changingLogs() bool {
+	var stacks strings.Builder
+	check(pprof.Lookup("goroutine").WriteTo(&stacks, 1))
+	return strings.Contains(stacks.String(), "(*DB).rotateWAL")
 }
 
 // losePower keeps what was synced, and by chance some blocks that were not.
