@@ -2,6 +2,7 @@ package log
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/evidencelog/evidencelog/checkpoint"
@@ -51,8 +52,9 @@ func (l *Log) show(head *records.Snapshot, verified bool) {
 // View returns the newest view, which is never behind a receipt that any server
 // on the store has given.
 func (l *Log) View(ctx context.Context) (*View, error) {
-	// A halted log goes on showing what it last knew.
-	if err := l.failed(ctx, l.follow(ctx)); err != nil && !l.health.load().halted {
+	// If the store is damaged or has gone back, the log shows what it last knew. If
+	// it only does not answer, other servers may be further on.
+	if err := l.failed(ctx, l.follow(ctx)); errors.Is(err, errUnavailable) {
 		return nil, err
 	}
 	if v := l.view.load(); v.Size() > 0 {
