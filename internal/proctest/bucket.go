@@ -118,7 +118,7 @@ func (b *Bucket) Setenv(t testing.TB) {
 }
 
 // Freeze makes the bucket hang, until Thaw.
-func (b *Bucket) Freeze() { b.cmd.Process.Signal(syscall.SIGSTOP) }
+func (b *Bucket) Freeze() { freeze(b.cmd.Process.Pid) }
 
 // Thaw undoes Freeze.
 func (b *Bucket) Thaw() { b.cmd.Process.Signal(syscall.SIGCONT) }

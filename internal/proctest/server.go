@@ -165,7 +165,22 @@ func (s *Server) Kill() {
 }
 
 // Freeze makes the server hang: it takes connections and answers none.
-func (s *Server) Freeze() { s.signal(syscall.SIGSTOP) }
+func (s *Server) Freeze() {
+	s.t.Helper()
+	if err := freeze(s.Pid()); err != nil {
+		s.t.Fatalf("%s did not freeze: %v", s.command[0], err)
+	}
+}
+
+// freeze returns once a child has stopped. Its threads go on until one of them
+// has been scheduled to take the signal.
+func freeze(pid int) error {
+	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
+		return err
+	}
+	_, err := syscall.Wait4(pid, nil, syscall.WUNTRACED, nil)
+	return err
+}
 
 // Thaw undoes Freeze.
 func (s *Server) Thaw() { s.signal(syscall.SIGCONT) }
