@@ -43,7 +43,8 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer store.Close()
-	return flags.serve(ctx, d.Dir, store, port, func() { printDemoTour(d, port.URL()) })
+	printDemoTour(d, port.URL()) // before the log starts, whose lines would fall among these
+	return flags.serve(ctx, d.Dir, store, port, func() {})
 }
 
 func printDemoTour(d *demo.Demo, url string) {
